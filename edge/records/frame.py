@@ -7,6 +7,21 @@ from edge.records.scale import Scale
 
 
 @dataclass(frozen=True)
+class Exif:
+    """What a photograph says about its camera. Anything absent, zero or unreadable is None."""
+
+    make: str | None = None
+    model: str | None = None
+    focal_mm: float | None = None
+    focal_35mm: float | None = None
+    sensor_px_per_mm: float | None = None  # the focal plane resolution
+    recorded_size_px: tuple[int, int] | None = None  # width and height before any turning or resizing
+    digital_zoom: float | None = None
+    calibrated_focal_px: float | None = None  # DJI's, for the full-size picture
+    cropped: bool = False  # an editor's XMP says so
+
+
+@dataclass(frozen=True)
 class Frame:
     grey: Grey  # upright
     original: bytes  # the encoded picture, which is what gets kept
@@ -16,3 +31,5 @@ class Frame:
     simulated: bool = False
     scale: Scale | None = None
     position: dict[str, float] | None = None
+    exif: Exif | None = None  # None for a frame from the rig's own camera
+    range_mm: float | None = None  # to the surface, from a rangefinder at the time of exposure
