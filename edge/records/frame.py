@@ -33,3 +33,4 @@ class Frame:
     position: dict[str, float] | None = None
     exif: Exif | None = None  # None for a frame from the rig's own camera
     range_mm: float | None = None  # to the surface, from a rangefinder at the time of exposure
+    flags: tuple[str, ...] = ()  # doubts about how it was taken, such as "out_of_range"
