@@ -1,9 +1,13 @@
-"""A crack, as traced and as measured."""
+"""A crack, as traced and as measured. Every uncertainty is half of a 95% interval."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from edge.records.arrays import Floats, Points
+from edge.records.severity import DEFAULT_TABLE, SeverityTable
+
+Path = list[list[float]]  # [x, y] of each point
 
 
 @dataclass(frozen=True)
@@ -16,19 +20,67 @@ class Trace:
 
 
 @dataclass(frozen=True)
+class Millimetres:
+    """A crack's size on the surface."""
+
+    length: float
+    width: float
+    max_width: float
+    width_uncertainty: float
+    max_width_uncertainty: float
+    resolved: bool  # if not, only the upper bound of the width means anything
+
+
+@dataclass(frozen=True)
 class Crack:
-    paths_px: tuple[Points, ...]
-    widths_px: tuple[Floats, ...]  # at each point of each path
+    paths_px: list[Path]
+    widths_px: list[list[float]]  # at each point of each path
     confidence: float
     length_px: float
-    width_px: float
+    width_px: float  # the median along it
     max_width_px: float
+    max_width_at_px: list[float]
+    width_uncertainty_px: float
+    orientation_deg: float  # anticlockwise from the picture's horizontal, 0 to 180
+    pattern: str
+    light_filled: bool
+    mm: Millimetres | None
 
-    def as_record(self) -> dict[str, Any]:
-        return {
-            "paths_px": [path.astype(float).round(1).tolist() for path in self.paths_px],
-            "confidence": round(self.confidence, 3),
-            "length_px": round(self.length_px, 1),
-            "width_px": round(self.width_px, 2),
-            "max_width_px": round(self.max_width_px, 2),
+    def as_record(self, table: SeverityTable = DEFAULT_TABLE) -> dict[str, Any]:
+        record = {**vars(self), **dict.fromkeys(_SCALED_KEYS)}
+        if (mm := record.pop("mm")) is None:
+            return record
+        least_mm, most_mm = mm.max_width - mm.max_width_uncertainty, mm.max_width + mm.max_width_uncertainty
+        record.update(length_mm=mm.length, width_uncertainty_mm=mm.width_uncertainty)
+        if not mm.resolved:
+            return record | {"width_under_mm": round(most_mm, 3)}
+        mildest, worst = table.grade(least_mm), table.grade(most_mm)
+        return record | {
+            "width_mm": mm.width,
+            "max_width_mm": mm.max_width,
+            "max_width_uncertainty_mm": mm.max_width_uncertainty,
+            "severity": table.grade(mm.max_width),
+            "severity_range": None if mildest == worst else [mildest, worst],
         }
+
+
+_SCALED_KEYS = (
+    "length_mm",
+    "width_mm",
+    "max_width_mm",
+    "width_uncertainty_mm",
+    "max_width_uncertainty_mm",
+    "width_under_mm",
+    "severity",
+    "severity_range",
+)
+
+
+def width_text(crack: Mapping[str, Any]) -> str:
+    """The typical width in a crack's record, as a person should read it."""
+    if crack["width_under_mm"] is not None:
+        return f"under {crack['width_under_mm']:.2f} mm"
+    if crack["width_mm"] is None:
+        return f"{crack['width_px']:.1f} px"
+    digits = 2 if crack["width_uncertainty_mm"] >= 0.01 else 3
+    return f"{crack['width_mm']:.{digits}f} ± {crack['width_uncertainty_mm']:.{digits}f} mm"

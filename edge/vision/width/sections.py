@@ -1,0 +1,78 @@
+"""Centre each station on its crack, and measure the width there."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from edge.records.arrays import Floats, Grey, Indices, Points
+from edge.vision.width.fit import fit_profiles
+from edge.vision.width.profiles import OFFSETS, find_centres, half_depth_widths, middle, read_darkness
+from edge.vision.width.stations import Stations, argquantile_by, sum_by
+
+WIDEST_IN_SAMPLES = 11  # a wider mask doubles the distance between samples
+_STRIDE_LEVELS = 7
+
+
+@dataclass(frozen=True)
+class Sections:
+    """One value per station."""
+
+    points_px: Points
+    normals: Points
+    widths_px: Floats
+    spreads: Floats  # the standard deviation of the width, as a share of it
+    light: NDArray[np.bool_]
+
+
+def measure_sections(grey: Grey, stations: Stations, points_px: Points, mask_widths_px: Floats) -> Sections:
+    mask_widths_px = stations.running_median(
+        mask_widths_px, taps=5, stride=max(1, round(8 / stations.spacing_px))
+    )
+    levels = np.ceil(np.log2(np.maximum(mask_widths_px / WIDEST_IN_SAMPLES, 1))).clip(max=_STRIDE_LEVELS - 1)
+    strides_px = 2**levels
+    mask_widths = mask_widths_px / strides_px
+    # The parts of one crack that are sampled alike share one fit.
+    _, leaders, parts = np.unique(
+        stations.crack * _STRIDE_LEVELS + levels.astype(np.intp), return_index=True, return_inverse=True
+    )
+
+    points_px = stations.smooth(points_px, sigma_px=2.5)
+    strides = stations.normals(points_px) * strides_px[:, None]
+    darkness = read_darkness(grey, points_px, strides, cv2.INTER_LINEAR)
+    light = (sum_by(parts, middle(darkness, mask_widths / 2 + 0.5)) < 0)[parts]
+    signs = np.where(light, np.float32(-1), np.float32(1))
+    shifts = find_centres(darkness * signs, mask_widths)
+    usual = stations.running_median(shifts, taps=5)
+    shifts = np.where(np.abs(shifts - usual) > 1.5, usual, shifts)  # drawn off by a pit or a branch
+    points_px = stations.smooth(points_px + shifts[:, None] * strides, sigma_px=2.0)
+    points_px = points_px.clip(0, np.array(grey.shape[::-1], np.float32) - 1)
+
+    normals = stations.normals(points_px)
+    darkness = read_darkness(grey, points_px, normals * strides_px[:, None], cv2.INTER_CUBIC) * signs
+    widths, spreads = _widths(darkness, parts, strides_px[leaders])
+    return Sections(points_px, normals, widths * strides_px, spreads, light)
+
+
+def _widths(darkness: Floats, parts: Indices, strides_px: Floats) -> tuple[Floats, Floats]:
+    """Fit each part's mean profile, then share the fitted width out by how wide each station looks."""
+    apparent, _ = half_depth_widths(darkness)
+    usual_apparent = apparent[argquantile_by(parts, apparent, 0.5)][parts]
+    apparent = np.maximum(apparent, usual_apparent)
+    areas = (darkness * (apparent / 2 + 2 - np.abs(OFFSETS)[:, None]).clip(0, 1)).sum(axis=0).clip(min=0.01)
+
+    # Pits, junctions and gaps stay out of the mean.
+    usual_areas = areas[argquantile_by(parts, areas, 0.5)][parts]
+    weights = 1 / (1 + (np.log(areas / usual_areas) / 0.35) ** 4)
+    weights /= sum_by(parts, weights)[parts]
+    profiles = np.stack([sum_by(parts, row) for row in darkness * weights])
+    fit = fit_profiles(profiles, strides_px)
+
+    # Where a crack is wide enough to show its darkness, that may vary along it without changing its width.
+    flat = apparent / 2 - 1.5 * fit.blurs[parts]
+    cores = middle(darkness, flat.clip(min=0)).clip(min=0.5 * fit.darkness[parts])
+    shown = flat.clip(0, 1)
+    looks = areas / (shown * cores + (1 - shown) * fit.darkness[parts])
+    widths = looks * (fit.widths / sum_by(parts, looks * weights))[parts]
+    return widths, (fit.spreads / fit.widths)[parts]
