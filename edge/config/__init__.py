@@ -35,6 +35,7 @@ MAX_FILE_BYTES = 2**20
 class Config(Section):
     device: str = Field(default_factory=socket.gethostname, min_length=1)
     survey: str | None = Field(default=None, min_length=1)
+    data: Path = Path("edge-data")
     model: Path | None = None
     storage: StorageSettings = StorageSettings()
     mqtt: MqttSettings = MqttSettings()
