@@ -1,0 +1,1 @@
+"""Drawn concrete, cracks and look-alikes, for the simulator, training and tests."""

@@ -1,0 +1,223 @@
+"""Things on and in front of concrete that look like cracks and are not.
+
+Each painter changes a square float picture in place and returns where it hides the surface, if anywhere.
+"""
+
+import string
+from collections.abc import Callable, Sequence
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from edge.records.arrays import Floats, Points
+from edge.synthetic.cracks import grow_crack
+from edge.synthetic.noise import blotches, clouds, log_uniform
+
+Painter = Callable[[Generator, Floats], Floats | None]
+
+
+def _strokes(size_px: int, paths: Sequence[Points], width_px: float, filled: bool = False) -> Floats:
+    canvas = np.zeros((2 * size_px, 2 * size_px), np.uint8)
+    fixed_point = [(path * 16).astype(np.int32) for path in paths]
+    if filled:
+        for outline in fixed_point:
+            cv2.fillPoly(canvas, [outline], (255,), shift=3)
+    else:
+        cv2.polylines(canvas, fixed_point, False, (255,), max(1, round(2 * width_px - 1)), cv2.LINE_AA, 3)
+    return cv2.resize(canvas, (size_px, size_px), interpolation=cv2.INTER_AREA).astype(np.float32) / 255
+
+
+def _arc(rng: Generator, size_px: int, length_px: float, heading_rad: float, bend_rad: float) -> Points:
+    """A smooth curve through a random point; it turns by about `bend_rad` in all."""
+    along = np.linspace(-1, 1, 40)
+    headings = heading_rad + bend_rad * (rng.normal() * along + rng.normal() * along**2) / 2
+    path = np.cumsum(np.stack([np.cos(headings), np.sin(headings)], axis=1), axis=0) * length_px / 40
+    return np.asarray(path - path[20] + rng.uniform(0, size_px, 2), np.float32)
+
+
+def _heading_rad(rng: Generator) -> float:
+    """Built things are mostly near level or plumb."""
+    if rng.random() < 0.6:
+        return float(rng.integers(2) * np.pi / 2 + rng.normal(0, 0.04))
+    return rng.uniform(0, np.pi)
+
+
+def shifted(rng: Generator, layer: Floats, distance_px: float) -> Floats:
+    angle = rng.uniform(0, 2 * np.pi)
+    move = np.array([[1, 0, distance_px * np.cos(angle)], [0, 1, distance_px * np.sin(angle)]])
+    return np.asarray(cv2.warpAffine(layer, move, layer.shape[::-1], borderMode=cv2.BORDER_REPLICATE))
+
+
+def _cover(picture: Floats, layer: Floats, tone: float | Floats) -> Floats:
+    picture += layer * (tone - picture)
+    return layer
+
+
+def formwork_lines(rng: Generator, picture: Floats) -> None:
+    """Straight seams, ragged and broken, often with a fin that catches the light."""
+    size_px, heading_rad = len(picture), _heading_rad(rng)
+    for _ in range(rng.integers(1, 4)):
+        width_px = log_uniform(rng, 0.7, 7)
+        path = _arc(rng, size_px, size_px * rng.uniform(0.7, 5), heading_rad + rng.normal(0, 0.008), 0.01)
+        seam = _strokes(size_px, [path], width_px + 1)
+        raggedness = rng.uniform(0, 0.35) * blotches(rng, picture.shape, rng.uniform(2, 7))
+        seam = np.clip((cv2.GaussianBlur(seam, (0, 0), 0.5 + width_px / 5) * (1 + raggedness) - 0.3) * 2, 0, 1)
+        seam *= np.clip(0.8 + rng.uniform(0, 0.7) * blotches(rng, picture.shape, rng.uniform(8, 60)), 0, 1)
+        if rng.random() < 0.5:
+            picture *= 1 + rng.uniform(0, 0.3) * shifted(rng, seam, width_px + 1)
+        if rng.random() < 0.3:
+            picture *= 1 - rng.uniform(0, 0.4) * cv2.blur(shifted(rng, seam, 3), (9, 9))
+        picture *= 1 - log_uniform(rng, 0.1, 0.9) * seam
+        heading_rad += np.pi / 2 * (rng.random() < 0.2)
+
+
+def joint(rng: Generator, picture: Floats) -> Floats:
+    size_px, width_px = len(picture), log_uniform(rng, 4, 60)
+    groove = _strokes(size_px, [_arc(rng, size_px, 4 * size_px, _heading_rad(rng), 0.01)], width_px)
+    chips = 1 + rng.uniform(0, 0.25) * clouds(rng, picture.shape, 12)
+    groove = np.clip((cv2.blur(groove, (5, 5)) * chips - 0.3) * 4, 0, 1)
+    picture *= 1 + rng.uniform(-0.3, 0.3) * shifted(rng, groove, width_px / 2)
+    picture *= 1 - rng.uniform(0.2, 0.9) * groove
+    return np.asarray(groove, np.float32)
+
+
+def cables(rng: Generator, picture: Floats) -> Floats:
+    size_px, width_px = len(picture), log_uniform(rng, 1, 28)
+    count = rng.choice([1, 1, 2, 4])
+    paths = [_arc(rng, size_px, 3 * size_px, _heading_rad(rng), rng.uniform(0.2, 3)) for _ in range(count)]
+    cable = _strokes(size_px, paths, width_px)
+    shadow = cv2.GaussianBlur(shifted(rng, cable, width_px * rng.uniform(0.5, 2)), (0, 0), rng.uniform(0.7, 3))
+    picture *= 1 - rng.uniform(0, 0.6) * shadow
+    shine = shifted(rng, _strokes(size_px, paths, width_px / 4), width_px / 5) * rng.uniform(0, 70)
+    return _cover(picture, cable, log_uniform(rng, 8, 220) + cv2.blur(shine, (3, 3)) * (width_px > 4))
+
+
+def scribbles(rng: Generator, picture: Floats) -> None:
+    """Crayon, marker and spray paint: even strokes that bend smoothly."""
+    size_px, width_px = len(picture), log_uniform(rng, 1.2, 16)
+    paths = [
+        _arc(rng, size_px, rng.uniform(30, 300), rng.uniform(0, np.pi), log_uniform(rng, 0.2, 9))
+        for _ in range(rng.integers(1, 5))
+    ]
+    ink = cv2.GaussianBlur(_strokes(size_px, paths, width_px), (0, 0), log_uniform(rng, 0.4, 0.6 + width_px / 3))
+    ink *= np.clip(1 + rng.uniform(0, 0.5) * blotches(rng, picture.shape, rng.uniform(1.2, 3)), 0, 1)
+    picture *= 1 + rng.uniform(-0.85, 0.25) * ink
+
+
+def lettering(rng: Generator, picture: Floats) -> None:
+    size_px, scale = len(picture), log_uniform(rng, 0.4, 4)
+    canvas = np.zeros(picture.shape, np.uint8)
+    for _ in range(rng.integers(1, 4)):
+        text = "".join(rng.choice(list(string.ascii_letters + string.digits * 3 + "/.:-"), rng.integers(1, 9)))
+        corner = (int(rng.integers(-30, size_px - 30)), int(rng.integers(20, size_px)))
+        thickness = max(1, round(scale * rng.uniform(0.7, 3)))
+        cv2.putText(canvas, text, corner, int(rng.integers(8)), scale, (255,), thickness, cv2.LINE_AA)
+    turn = cv2.getRotationMatrix2D((size_px / 2, size_px / 2), np.degrees(_heading_rad(rng)), 1)
+    ink = cv2.warpAffine(canvas, turn, picture.shape[::-1]).astype(np.float32) / 255
+    _cover(picture, ink * rng.uniform(0.4, 1), rng.choice([15, 40, 70, 245]))
+
+
+def bugholes(rng: Generator, picture: Floats) -> None:
+    size_px = log_uniform(rng, 3, 26)
+    field = clouds(rng, picture.shape, size_px, rng.uniform(1, 1.8))
+    holes = np.clip((field - rng.uniform(1.6, 2.5)) * size_px, 0, 1)
+    picture *= 1 + rng.uniform(0, 0.3) * shifted(rng, holes, 2)
+    picture *= 1 - rng.uniform(0.15, 0.9) * holes
+
+
+def stains(rng: Generator, picture: Floats) -> None:
+    """Damp patches, lichen and run-off streaks."""
+    stretch = rng.choice([1, 1, 2, 6, 20])
+    field = clouds(rng, picture.shape, log_uniform(rng, 8, 90) / stretch**0.5, stretch)
+    patches = np.clip((field - rng.uniform(0, 1.5)) * log_uniform(rng, 0.7, 14), 0, 1)
+    picture *= 1 + rng.uniform(-0.65, 0.3) * (patches.T if rng.random() < 0.3 else patches)
+
+
+def spall(rng: Generator, picture: Floats) -> None:
+    """A ragged step where paint or concrete has come away, or the edge of a shadow."""
+    size_px, heading_rad = len(picture), rng.uniform(0, 2 * np.pi)
+    ahead = np.array([np.cos(heading_rad), np.sin(heading_rad)], np.float32)
+    start_px = (rng.uniform(0, size_px, 2) - ahead * size_px * 1.5).astype(np.float32)
+    edge = grow_crack(rng, start_px, heading_rad, 3 * size_px, 3, rng.choice([0, 0.1, 0.2])).path_px
+    beyond = edge[[-1, 0]] + np.array([-ahead[1], ahead[0]], np.float32) * 3 * size_px
+    side = _strokes(size_px, [np.concatenate([edge, beyond])], 0, filled=True)
+    side = cv2.GaussianBlur(side, (0, 0), log_uniform(rng, 0.4, 3))
+    relief = blotches(rng, picture.shape, rng.uniform(2, 8)) * rng.uniform(0, 0.15)
+    picture *= 1 + side * (rng.uniform(-0.75, 0.3) + relief * (rng.random() < 0.5))
+    if rng.random() < 0.4:
+        picture *= 1 - rng.uniform(0, 0.8) * side * (1 - cv2.blur(side, (13, 13)))
+
+
+def scratches(rng: Generator, picture: Floats) -> None:
+    """Board grain, brush marks and scuffs: fine lines that run together."""
+    size_px, heading_rad, fan_rad = len(picture), _heading_rad(rng), log_uniform(rng, 0.01, 0.5)
+    for sign in -1, 0.7:
+        paths = [
+            _arc(rng, size_px, rng.uniform(15, 250), heading_rad + rng.normal(0, fan_rad), 0.15)
+            for _ in range(rng.integers(1, 14))
+        ]
+        wear = np.clip(0.7 + 0.5 * blotches(rng, picture.shape, 9), 0, 1)
+        picture *= 1 + sign * log_uniform(rng, 0.05, 0.4) * wear * _strokes(size_px, paths, rng.uniform(0.5, 2.5))
+
+
+def vegetation(rng: Generator, picture: Floats) -> Floats:
+    """Layers of stems and leaves, with dark gaps between them."""
+    size_px, leaf_px, heading_rad = len(picture), log_uniform(rng, 3, 30), rng.uniform(0, np.pi)
+    hidden = np.zeros_like(picture)
+    leafy, count, fan_rad = rng.random() < 0.65, int(log_uniform(rng, 2, 16)), rng.uniform(0.2, 1.5)
+    angles = np.linspace(0, 2 * np.pi, 10)
+    for _ in range(3):
+        stems = [
+            _arc(rng, size_px, rng.uniform(40, 260), heading_rad + rng.normal(0, fan_rad), 1.2)
+            for _ in range(count)
+        ]
+        layer = _strokes(size_px, stems, log_uniform(rng, 0.8, 5))
+        if leafy:
+            stalks = rng.permutation(np.concatenate(stems))[: count * int(3 + 40 / leaf_px)]
+            turns = leaf_px * rng.uniform(0.5, 1.2, len(stalks)) * np.exp(1j * rng.uniform(0, 7, len(stalks)))
+            leaves = np.outer(turns, 1 + np.cos(angles) + 0.5j * np.sin(angles))
+            outlines = np.stack([leaves.real, leaves.imag], axis=2) + stalks[:, None]
+            layer = np.maximum(layer, _strokes(size_px, list(outlines), 0, filled=True))
+        picture *= 1 - rng.uniform(0.1, 0.7) * cv2.blur(shifted(rng, layer, 3), (4, 4))
+        tone = log_uniform(rng, 25, 190) * np.exp(0.3 * blotches(rng, picture.shape, leaf_px * 1.5))
+        hidden = np.maximum(hidden, _cover(picture, layer, tone))
+    return hidden
+
+
+def fence(rng: Generator, picture: Floats) -> Floats:
+    size_px, pitch_px = len(picture), log_uniform(rng, 9, 90)
+    wires = []
+    first_rad = _heading_rad(rng)
+    for heading_rad in [first_rad, first_rad + rng.uniform(1, 2)][: rng.integers(1, 3)]:
+        wire = _arc(rng, size_px, 4 * size_px, heading_rad, 0.1)[::3]
+        across = np.array([-np.sin(heading_rad), np.cos(heading_rad)], np.float32)
+        wires += [wire + across * offset for offset in np.arange(-size_px, size_px, pitch_px)]
+    mesh = _strokes(size_px, wires, max(0.7, pitch_px * log_uniform(rng, 0.03, 0.25)))
+    return _cover(picture, mesh, log_uniform(rng, 15, 230))
+
+
+def fittings(rng: Generator, picture: Floats) -> Floats:
+    """Plates, signs, gauges and beams: flat shapes with straight, shaded edges."""
+    size_px, angle_deg = len(picture), np.degrees(_heading_rad(rng))
+    hidden = np.zeros_like(picture)
+    for _ in range(rng.integers(1, 4)):
+        sides_px = (log_uniform(rng, 10, 150), log_uniform(rng, 25, 400))
+        corners = cv2.boxPoints((tuple(rng.uniform(0, size_px, 2)), sides_px, angle_deg))
+        plate = _strokes(size_px, [np.asarray(corners, np.float32)], 0, filled=True)
+        picture *= 1 - rng.uniform(0, 0.85) * cv2.blur(shifted(rng, plate, log_uniform(rng, 1, 9)), (2, 2))
+        tone = rng.uniform(10, 250) * (1 + 0.04 * clouds(rng, picture.shape, 30))
+        hidden = np.maximum(hidden, _cover(picture, plate, tone))
+    return hidden
+
+
+# Listed as often as each is met on a structure.
+PAINTERS: tuple[Painter, ...] = (
+    *[formwork_lines] * 5,
+    *[bugholes, stains] * 4,
+    *[scratches, spall, scribbles, cables, vegetation] * 2,
+    joint,
+    lettering,
+    fence,
+    fittings,
+)
