@@ -1,0 +1,60 @@
+"""Decides which frames raise an alert. An alert needs more evidence than a mark on the map."""
+
+from typing import Any
+
+from edge.config.alerts import AlertSettings
+from edge.errors import UsageError
+from edge.mqtt.messages import new_alert
+from edge.records.crack import width_text
+from edge.records.result import Record
+from edge.records.severity import SeverityTable
+from edge.records.tiles import ADVICE
+
+
+class AlertRules:
+    def __init__(self, settings: AlertSettings, table: SeverityTable) -> None:
+        if settings.min_severity not in (None, *table.grades):
+            raise UsageError(
+                f"alerts.min_severity is {settings.min_severity!r}, "
+                f"but the grades of {table.name} are {', '.join(table.grades)}"
+            )
+        self._settings = settings
+        self._table = table
+
+    def crack_alerts(self, record: Record) -> list[dict[str, Any]]:
+        """One alert for the worst of the cracks that pass every limit, or none."""
+        cracks = [crack for crack in record["cracks"] if self._passes(crack)]
+        if not cracks:
+            return []
+        worst = max(cracks, key=lambda crack: (crack["max_width_mm"] or 0, crack["max_width_px"] or 0))
+        length = (
+            f"{worst['length_px']:.0f} px" if worst["length_mm"] is None else f"{worst['length_mm']:.0f} mm"
+        )
+        grade = " to ".join(worst["severity_range"] or ()) or worst["severity"]
+        text = f"crack {width_text(worst)} wide, {length} long" + (f", {grade}" if grade else "")
+        return [new_alert(record, "crack", text, worst)]
+
+    def blind_alerts(self, record: Record, incomplete_in_a_row: int) -> list[dict[str, Any]]:
+        """One alert as the rig goes blind, and no more until it has seen again."""
+        if incomplete_in_a_row != self._settings.blind_after_frames:
+            return []
+        advice = [ADVICE[reason] for reason in record["tiles"]["unjudged"]][:1]
+        return [
+            new_alert(
+                record, "blind", "; ".join([f"{incomplete_in_a_row} incomplete frames in a row", *advice])
+            )
+        ]
+
+    def _passes(self, crack: dict[str, Any]) -> bool:
+        """What is unknown or uncertain counts against the structure."""
+        limits = self._settings
+        grade = crack["severity_range"][-1] if crack["severity_range"] else crack["severity"]
+        measures = [
+            (crack["confidence"], limits.min_confidence),
+            (crack["length_px"], limits.min_length_px),
+            (crack["length_mm"], limits.min_length_mm),
+            (crack["max_width_mm"] or crack["width_under_mm"], limits.min_width_mm),
+        ]
+        if grade and limits.min_severity:
+            measures.append((self._table.rank(grade), self._table.rank(limits.min_severity)))
+        return all(value is None or value >= least for value, least in measures)

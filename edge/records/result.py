@@ -1,0 +1,102 @@
+"""The record: what --json prints, the log stores and `map` publishes."""
+
+import json
+from typing import Annotated, Any, Final, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+SCHEMA: Final = 1
+
+Record = dict[str, Any]
+
+Id = Annotated[str, Field(min_length=1, max_length=255)]
+Whole = Annotated[int, Field(ge=0, lt=2**53)]
+
+
+def to_json(value: object) -> str:
+    return json.dumps(value, separators=(",", ":"), allow_nan=False)
+
+
+class Published(BaseModel):
+    """The shape of something that we publish. A later version may add keys."""
+
+    model_config = ConfigDict(extra="allow", allow_inf_nan=False, strict=True)
+
+
+class Versioned(Published):
+    version: Literal[1] = Field(alias="schema")
+
+
+class TilesShape(Published):
+    size: int
+    rows: list[str] = Field(description="# cracked, . seen and clear, ? not judged, - ignored")
+    unjudged: dict[str, int] = Field(description="How many tiles are ? for each reason")
+    brisque: list[list[float]] | None = Field(description="Each tile's score; may be null when thinned")
+    blur_sigma_px: float | None
+
+
+class CrackSize(Published):
+    confidence: float
+    length_px: float
+    width_px: float | None
+    max_width_px: float | None
+    length_mm: float | None
+    width_mm: float | None
+    max_width_mm: float | None
+    width_uncertainty_mm: float | None
+    max_width_uncertainty_mm: float | None
+    width_under_mm: float | None = Field(description="Given instead of a width too fine to resolve")
+    severity: str | None
+    severity_range: list[str] | None = Field(
+        description="Mildest and worst, if the uncertainty spans a limit"
+    )
+
+
+class CrackShape(CrackSize):
+    id: Id
+    paths_px: list[list[list[float]]] = Field(description="Centre lines, each a list of [x, y]")
+    widths_px: list[list[float]] = Field(description="The width at each point of each path")
+    max_width_at_px: list[float] | None
+    width_uncertainty_px: float | None
+    pattern: str | None
+    orientation_deg: float | None
+    light_filled: bool
+
+
+class FrameOrigin(Versioned):
+    device: Id
+    survey: Id
+    frame: Id
+    sequence: Whole = Field(description="Counts up from 1 for each device and log")
+    captured_at: str | None
+    logged_at: str
+    simulated: bool
+    position: dict[str, float] | None
+
+
+class RecordShape(FrameOrigin):
+    """All that was found in one frame. Every key is always present; what is unknown is null."""
+
+    log: Id = Field(description="The log that numbered this frame")
+    supersedes: Id | None = Field(description="An earlier result for the same photograph")
+    source: str
+    flags: list[str]
+    model: str
+    calibration: str | None
+    picture_width_px: Whole
+    picture_height_px: Whole
+    mm_per_px: float | None
+    scale_source: str | None
+    scale: dict[str, Any] | None
+    finest_crack_px: float | None
+    finest_crack_mm: float | None
+    verdict: Literal["cracked", "clear", "incomplete"]
+    coverage: float
+    crack_share: float
+    hull_share: float
+    tiles: TilesShape
+    severity_table: str | None
+    crack_count: Whole = Field(description="More than the length of `cracks` if thinning left some out")
+    cracks: list[CrackShape]
+    picture: str | None = Field(description="Relative to the device's data folder; null if it was not kept")
+    thinned: bool

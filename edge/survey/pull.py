@@ -1,0 +1,89 @@
+"""Copies what is new in one data folder into another, while the first is being written."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from sqlite_utils import Database
+
+from edge.errors import UsageError
+from edge.records.result import Record
+from edge.store import backlog, frames, pictures
+from edge.store.log import Log
+
+FRAMES_PER_COMMIT = 50
+
+
+@dataclass
+class Pulled:
+    frames: int = 0
+    pictures: int = 0
+    still_waiting: int = 0  # frames that the source has yet to analyse
+    missing_pictures: list[str] = field(default_factory=list)
+
+
+def pull(source_folder: Path, target_folder: Path) -> Pulled:
+    """Results never change, so copying them in order leaves a consistent log wherever it is interrupted.
+
+    Nothing in the target is removed. The outbox stays behind, or its messages would be sent twice.
+    """
+    if source_folder.resolve() == target_folder.resolve():
+        raise UsageError(f"{target_folder} is the data folder itself: give another folder to copy into")
+    pulled = Pulled()
+    with Log(source_folder, read_only=True) as source, Log(target_folder) as target:
+        done, last = 0, source.read(frames.last_number)
+        while rows := source.read(_rows_between, done, last):
+            done = rows[-1]["number"]
+            for row in rows:
+                if row["picture"] and not _copy_picture(row["picture"], source_folder, target_folder, pulled):
+                    row["picture"] = None
+            copies = source.read(_with_records, target.read(_not_yet_whole, rows))
+            target.write(_store, copies)
+            pulled.frames += len(copies)
+        pulled.still_waiting = source.read(backlog.depth)
+    return pulled
+
+
+Row = dict[str, Any]
+Copy = tuple[Row, Record, list[dict[str, Any]]]  # with the frame's alerts
+
+
+def _rows_between(db: Database, done: int, last: int) -> list[Row]:
+    query = """SELECT number, id, picture, content_sha256, method FROM frames
+               WHERE number > ? AND number <= ? ORDER BY number LIMIT ?"""
+    return list(db.query(query, [done, last, FRAMES_PER_COMMIT]))
+
+
+def _not_yet_whole(db: Database, rows: list[Row]) -> list[Row]:
+    """The device's own row replaces one that was collected, which has no picture and may be thinned."""
+    query = """SELECT 1 FROM frames WHERE id = :id
+               AND (method IS NOT NULL OR :method IS NULL) AND (picture IS NOT NULL OR :picture IS NULL)"""
+    return [row for row in rows if not db.execute(query, row).fetchall()]
+
+
+def _with_records(db: Database, rows: list[Row]) -> list[Copy]:
+    records = ((row, frames.load(db, row["id"])) for row in rows)
+    return [(row, record, frames.alerts_of(db, row["id"])) for row, record in records if record]
+
+
+def _copy_picture(picture: str, source_folder: Path, target_folder: Path, pulled: Pulled) -> bool:
+    if pictures.locate(target_folder, picture).exists():
+        return True
+    try:
+        content = pictures.locate(source_folder, picture).read_bytes()
+    except FileNotFoundError:
+        pulled.missing_pictures.append(picture)
+        return False
+    pictures.write(target_folder, picture, content)
+    pulled.pictures += 1
+    return True
+
+
+def _store(db: Database, copies: list[Copy]) -> None:
+    for row, record, alerts in copies:
+        frames.remove(db, row["id"])
+        frames.add(
+            db, record, picture=row["picture"], content_sha256=row["content_sha256"], method=row["method"]
+        )
+        for alert in alerts:
+            frames.add_alert(db, alert)
