@@ -4,15 +4,25 @@ from concurrent.futures import Executor
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import uniform_filter
 
 from edge.config.gate import GateSettings
-from edge.records.arrays import Grey, Mask
+from edge.records.arrays import Floats, Grey, Mask
 from edge.records.tiles import Quality, grid_shape
-from edge.vision.gate.brisque import brisque_moments, brisque_scores
+from edge.vision.gate.brisque import brisque_scores
 from edge.vision.gate.ignore_mask import IgnoreMask
+from edge.vision.gate.network import FaultNetwork
+from edge.vision.gate.statistics import Statistics
 from edge.vision.gate.windows import tile_windows
 
 _TILES_PER_TASK = 6  # fewer spend longer in Python, more fall out of the cache
+_SMALLEST_SIDE_PX = 32
+_LOST_SHARE = 0.25  # of a tile, to black or to white
+_LEAST_CONTRAST = 4  # grey levels
+_SURE_LOG_ODDS = 4
+_SOFT_END = (
+    0.8  # the frame's blur is this quantile of its tiles', since "clear" speaks for the softer ones too
+)
 
 
 class Gate:
@@ -20,6 +30,7 @@ class Gate:
 
     def __init__(self, settings: GateSettings) -> None:
         self._brisque_threshold = settings.brisque_threshold or np.inf
+        self._network = FaultNetwork()
         self._mask = IgnoreMask(settings.ignore_mask) if settings.ignore_mask else None
 
     def ignored_pixels(self, shape: tuple[int, ...]) -> Mask | None:
@@ -34,20 +45,42 @@ class Gate:
 
     def judge(self, grey: Grey, pool: Executor) -> Quality:
         """Waits on `pool`, so call it from a thread outside it."""
-        windows = tile_windows(grey)
+        windows, grid = tile_windows(grey), grid_shape(*grey.shape)
         tasks = [
             windows[start : start + _TILES_PER_TASK] for start in range(0, len(windows), _TILES_PER_TASK)
         ]
-        brisque = brisque_scores(
-            np.concatenate(list(pool.map(lambda task: brisque_moments(np.stack(task)), tasks)))
-        )
-        samples = np.stack([window[::8, ::8] for window in windows])
+        statistics = Statistics.join(list(pool.map(Statistics.measure, tasks)))
+        brisque = brisque_scores(statistics.brisque_moments).reshape(grid)
+
+        # The first fault that holds is the reason given, so causes come before their side effects.
         faults = {
-            "dark": (samples < 24).mean(axis=(1, 2)) > 0.5,
-            "glare": (samples > 249).mean(axis=(1, 2)) > 0.25,
-            "featureless": samples.std(axis=(1, 2)) < 0.5,
+            "small": np.full(grid, min(grey.shape) < _SMALLEST_SIDE_PX),
+            "dark": statistics.dark_share.reshape(grid) > _LOST_SHARE,
+            "glare": statistics.clipped_share.reshape(grid) > _LOST_SHARE,
+            "featureless": statistics.contrast.reshape(grid) < _LEAST_CONTRAST,
+        }
+        wanted = ~self.ignored_tiles(grey.shape)
+        exposed = wanted & ~np.any(list(faults.values()), axis=0)
+        evidence = {
+            name: _with_neighbours(values.reshape(grid), exposed)
+            for name, values in self._network(statistics.features()).items()
+        }
+        faults |= {
+            "compression": evidence["compression"] > 0,
+            "noise": evidence["noise"] > 0,
+            "motion": (evidence["blur"] > 0) & (evidence["motion"] > 0),
+            "defocus": evidence["blur"] > 0,
             "brisque": brisque >= self._brisque_threshold,
         }
         reasons = np.select(list(faults.values()), list(faults), "")
-        grid = grid_shape(*grey.shape)
-        return Quality(brisque.reshape(grid), reasons.reshape(grid))
+        sigmas_px = np.exp(evidence["log_sigma_px"][wanted & (reasons == "")])
+        return Quality(brisque, reasons, float(np.quantile(sigmas_px, _SOFT_END)) if sigmas_px.size else None)
+
+
+def _with_neighbours(values: Floats, usable: NDArray[np.bool_]) -> Floats:
+    """A smooth tile says little about focus, so it leans on those around it. A sure one outvotes them."""
+    values = values.clip(-_SURE_LOG_ODDS, _SURE_LOG_ODDS)
+    total, count = (
+        uniform_filter(each.astype(np.float32), 3, mode="constant") for each in (values * usable, usable)
+    )
+    return np.asarray((values + total / count.clip(0.1)) / 2, np.float32)

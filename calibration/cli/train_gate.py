@@ -1,0 +1,43 @@
+"""edge-calibrate train-gate"""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+import click
+
+from edge.errors import UsageError
+
+
+@click.command("train-gate")
+@click.argument("folders", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option(
+    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The .npz to write."
+)
+@click.option(
+    "--tiles",
+    default=100_000,
+    show_default=True,
+    type=click.IntRange(100, 2_000_000),
+    help="How many spoilt tiles to learn from.",
+)
+@click.option("--seed", default=0, show_default=True, type=click.IntRange(0, 2**32))
+def command(folders: tuple[Path, ...], out: Path, tiles: int, seed: int) -> None:
+    """Rebuild the gate's network from labelled folders of good photographs.
+
+    \b
+    edge-calibrate train-gate data/train --out edge/vision/gate/data/network.npz
+    """
+    if find_spec("torch") is None:
+        raise UsageError("training needs PyTorch: pip install 'edge-capture[train]'")
+    from calibration.datasets import list_examples
+    from calibration.gate.training import train_gate
+
+    pictures = list_examples(folders)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    click.echo(
+        f"Spoiling {tiles:,} tiles of {len(pictures):,} pictures, about a minute for each 30,000.", err=True
+    )
+    rates = train_gate(pictures, tiles, seed, out)
+    click.echo(f"Wrote {out}. On tiles of photographs that were held out:")
+    for fault, rate in rates.items():
+        click.echo(f"  {fault:12} {rate.refused:5.1%} false alarms, {rate.passed:5.1%} missed")

@@ -1,0 +1,1 @@
+"""Studying, training and measuring the quality gate."""

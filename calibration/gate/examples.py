@@ -1,0 +1,102 @@
+"""Training tiles for the gate: good photographs under random mixtures of faults."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from calibration.gate.faults import Faults
+from edge.records.arrays import Floats, Grey
+from edge.records.tiles import TILE_PX
+
+_SIDE_PX = TILE_PX + 16  # room to crop at any phase of the JPEG grid
+_OWN_BLUR_PX = np.array([0.5, 1.3])  # the range of Gaussian sigma that a usable photograph already has
+_PIXEL_BLUR_PX = 0.5  # what shrinking leaves, however sharp the photograph was
+
+
+@dataclass(frozen=True)
+class Example:
+    tile: Grey
+    faults: Faults
+    blur_range_px: tuple[float, float]  # the total, in the softest direction, lies within this
+    blank: bool  # no surface is in view at all
+
+    @property
+    def labels(self) -> dict[str, float]:
+        """1 for a fault and 0 for none. NaN, which teaches nothing, where either answer would do."""
+        faults = self.faults
+        noise = _grade(faults.noise, fine=8, bad=14)
+        compression = _grade(-min(faults.jpeg_qualities, default=100), fine=-35, bad=-15)
+        defocus = 1.0 if self.blank else _grade(faults.defocus_sigma_px, fine=1.6, bad=2.5)
+        motion = np.nan if self.blank else _grade(faults.motion_px, fine=5, bad=11)
+        blur = 1.0 if 1 in (defocus, motion) else defocus + motion
+        return {
+            "blur": np.nan if 1 in (noise, compression) else blur,  # those two hide it
+            "motion": motion if defocus + motion == 1 else np.nan,  # which kind, given that there is blur
+            "noise": np.nan if compression == 1 else noise,
+            "compression": compression,
+        }
+
+
+def _grade(amount: float, fine: float, bad: float) -> float:
+    return 0.0 if amount <= fine else 1.0 if amount >= bad else np.nan
+
+
+def draw_example(photograph: Grey, rng: np.random.Generator) -> Example:
+    zoom = rng.choice([0.5, rng.uniform(0.5, 1), 1, rng.uniform(1, 1.3)], p=[0.2, 0.15, 0.55, 0.1])
+    blank = rng.random() < 0.02
+    surface = _relit(_view(photograph, zoom, rng), rng, blank)
+    faults = _draw_faults(rng)
+    top, left = rng.integers(4, 12, 2)
+    tile = faults.apply(surface, rng)[top : top + TILE_PX, left : left + TILE_PX]
+    own_px = np.maximum(zoom * _OWN_BLUR_PX, _PIXEL_BLUR_PX)
+    least, most = np.sqrt(own_px**2 + faults.defocus_sigma_px**2 + faults.motion_px**2 / 12)
+    return Example(tile, faults, (least, most), blank)
+
+
+def _view(photograph: Grey, zoom: float, rng: np.random.Generator) -> Floats:
+    """A random square of the photograph, turned, and mirrored at its edges if it is too small."""
+    side = round(_SIDE_PX / zoom)
+    top, left = (rng.integers(max(1, length - side)) for length in photograph.shape)
+    crop = np.rot90(photograph[top : top + side, left : left + side], rng.integers(4))
+    crop = np.pad(crop, [(0, side - length) for length in crop.shape], "reflect").astype(np.float32)
+    method = cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
+    return np.asarray(cv2.resize(crop, (_SIDE_PX, _SIDE_PX), interpolation=method), np.float32)
+
+
+def _relit(surface: Floats, rng: np.random.Generator, blank: bool) -> Floats:
+    """Other light and other finishes: paint lowers the contrast, and stains and shadows add broad patches."""
+    level = rng.uniform(45, 215)
+    contrast = (
+        0 if blank else np.exp(rng.uniform(np.log(0.3), np.log(1.8))) * (level / (surface.mean() + 10)) ** 0.5
+    )
+    broad = cv2.GaussianBlur(surface, (0, 0), rng.uniform(3, 6))
+    relit = level + contrast * (surface - broad + 2 ** rng.normal(0, 0.6) * (broad - surface.mean()))
+    if rng.random() < 0.4:
+        cells = rng.integers(2, 12)
+        patches = rng.normal(1, rng.uniform(0, 0.1), (cells, cells)).astype(np.float32)
+        relit *= cv2.resize(patches, surface.shape, interpolation=cv2.INTER_CUBIC)
+    return np.asarray(relit, np.float32)
+
+
+def _draw_faults(rng: np.random.Generator) -> Faults:
+    def amount(*choices: tuple[float, float, float]) -> float:
+        """A value from one of the (chance, least, most) ranges; otherwise 0."""
+        luck = rng.random()
+        for chance, least, most in choices:
+            if (luck := luck - chance) < 0:
+                return float(np.exp(rng.uniform(np.log(least), np.log(most))))
+        return 0.0
+
+    saves = (amount((0.08, 3, 15), (0.01, 15, 35), (0.12, 35, 75)), amount((0.8, 70, 99)))
+    return Faults(
+        defocus_sigma_px=amount(
+            (0.12, 0.4, 1), (0.22, 1, 1.6), (0.04, 1.6, 2.5), (0.15, 2.5, 4), (0.04, 4, 12)
+        ),
+        disc=rng.random() < 0.25,
+        motion_px=amount((0.08, 2, 5), (0.02, 5, 11), (0.14, 11, 20), (0.03, 20, 50)),
+        noise=amount((0.2, 0.5, 1.5), (0.42, 1.5, 5), (0.06, 5, 8), (0.09, 14, 35), (0.01, 35, 70)),
+        grain_sigma_px=amount((0.25, 0.4, 0.9)),
+        sharpening=amount((0.15, 0.2, 1)),
+        jpeg_qualities=tuple(round(quality) for quality in saves if quality),
+    )
