@@ -1,0 +1,61 @@
+"""Fits the XGBoost head that decides each candidate crack. Needs no PyTorch."""
+
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+import xgboost
+from numpy.typing import NDArray
+
+from edge.records.arrays import Floats, Grey, Indices, Mask
+from edge.vision.candidates import TRAITS, find_candidates
+from edge.vision.network import Network
+
+_EVIDENCE = list(TRAITS).index("evidence")
+
+
+@dataclass(frozen=True)
+class Cases:
+    """Candidates whose truth is known."""
+
+    descriptions: Floats
+    true: NDArray[np.bool_]
+    pictures: Indices  # the picture that each came from
+
+
+def collect_cases(network: Network, pictures: Iterable[tuple[Grey, Mask | None]]) -> Cases:
+    """A picture without a mask has a crack somewhere: its strongest candidate stands for it."""
+    found = []
+    with ThreadPoolExecutor() as pool:
+        for number, (grey, mask) in enumerate(pictures):
+            candidates = find_candidates(network.respond(grey, pool))
+            descriptions = candidates.descriptions
+            if mask is None:
+                descriptions = descriptions[np.argsort(descriptions[:, _EVIDENCE])[-1:]]
+                true = np.ones(len(descriptions), bool)
+            else:
+                on_crack = mask[candidates.y_px, candidates.x_px] > 0
+                true = np.bincount(candidates.owners, on_crack) > 0.3 * np.bincount(candidates.owners)
+            found.append((descriptions, true, np.full(len(true), number)))
+    return Cases(*(np.concatenate(column) for column in zip(*found, strict=True)))
+
+
+def fit_head(
+    descriptions: Floats, true: NDArray[np.bool_], seed: int, rounds: int = 250, start: bytes | None = None
+) -> bytes:
+    """With `start`, the new trees correct that head instead of replacing it."""
+    directions = [*TRAITS.values(), *[0] * (descriptions.shape[1] - len(TRAITS))]
+    settings = {
+        "objective": "binary:logistic",
+        "max_depth": 4,
+        "eta": 0.05,
+        "subsample": 0.7,
+        "colsample_bynode": 0.4,
+        "min_child_weight": 0.5 if start else 5,
+        "monotone_constraints": tuple(directions),
+        "seed": seed,
+        "nthread": 1,
+    }
+    cases = xgboost.DMatrix(descriptions, true, nthread=1)
+    return bytes(xgboost.train(settings, cases, rounds, xgb_model=start and bytearray(start)).save_raw("ubj"))

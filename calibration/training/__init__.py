@@ -1,0 +1,1 @@
+"""From labelled pictures to a model folder. Needs the `train` extra."""

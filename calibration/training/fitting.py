@@ -1,0 +1,100 @@
+"""The network's training loop."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+from torch.nn import functional
+
+from calibration.training.labels import CRACK, UNSURE
+from calibration.training.network import CrackNetwork
+from calibration.training.samples import Sampler
+from edge.vision.contrast import CELL_PX, CODES_PER_UNIT, NEUTRAL, local_contrast
+
+SAMPLE_PX = 192
+BATCH = 16
+FRESH_PER_STEP = 6  # drawing a sample costs as much as learning from it, so each is shown a few times
+STOCK = 4000
+CHECKPOINT_STEPS = 500
+LEARNING_RATE = 3e-3
+HARDEST_PIXELS = 150
+
+
+def fit_network(
+    sampler: Sampler, steps: int, seed: int, checkpoint: Path, report: Callable[[int, float], None]
+) -> CrackNetwork:
+    """Carries on from the checkpoint, if there is one."""
+    torch.manual_seed(seed)
+    network = CrackNetwork().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    kernels = [weights for weights in network.parameters() if weights.ndim > 1]
+    # Muon takes matrices only. These share their memory with the kernels.
+    matrices = [_as_matrix(kernel.data) for kernel in kernels]
+    optimisers = [
+        torch.optim.Muon(matrices, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.Adam([weights for weights in network.parameters() if weights.ndim == 1]),
+    ]
+    parts = [network, *optimisers]
+    done = 0
+    if checkpoint.exists():
+        done, states = torch.load(checkpoint)
+        for part, state in zip(parts, states, strict=True):
+            part.load_state_dict(state)
+
+    batches = _batches(sampler, np.random.default_rng([seed, done]))
+    for step in range(done + 1, steps + 1):
+        codes, labels = next(batches)
+        with torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported()):
+            cells = functional.pixel_unshuffle((codes.float() - NEUTRAL) / CODES_PER_UNIT, CELL_PX)
+            logits = network(cells.contiguous(memory_format=torch.channels_last))[0]
+        loss = _loss(_by_cell(logits.float()), _by_cell(functional.pixel_unshuffle(labels, CELL_PX)))
+        network.zero_grad()
+        loss.backward()  # type: ignore[no-untyped-call]
+        for matrix, kernel in zip(matrices, kernels, strict=True):
+            matrix.grad = _as_matrix(kernel.grad)
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = LEARNING_RATE * min(step / 100, 1, 2 * (1 - step / steps))
+            optimiser.step()
+        if step % CHECKPOINT_STEPS == 0 or step == steps:
+            torch.save((step, [part.state_dict() for part in parts]), checkpoint.with_suffix(".part"))
+            checkpoint.with_suffix(".part").replace(checkpoint)
+        report(step, loss.item())
+    trained: CrackNetwork = network.eval()
+    return trained
+
+
+def _as_matrix(kernel: Tensor) -> Tensor:
+    return kernel.permute(0, 2, 3, 1).view(len(kernel), -1)
+
+
+def _by_cell(maps: Tensor) -> Tensor:
+    return maps.permute(0, 2, 3, 1).flatten(1)
+
+
+def _batches(sampler: Sampler, rng: Generator) -> Iterator[tuple[Tensor, Tensor]]:
+    stock = np.zeros((STOCK, 2, SAMPLE_PX, SAMPLE_PX), np.uint8)
+    drawn = 0
+    while True:
+        for _ in range(FRESH_PER_STEP if drawn >= STOCK // 4 else BATCH):
+            sample = sampler.draw(rng, SAMPLE_PX)
+            stock[drawn % STOCK] = local_contrast(sample.grey), sample.labels
+            drawn += 1
+        batch = torch.from_numpy(stock[rng.integers(min(drawn, STOCK), size=BATCH)])
+        batch = batch.flip([axis for axis in (2, 3) if rng.random() < 0.5])
+        batch = batch.transpose(2, 3).contiguous() if rng.random() < 0.5 else batch
+        yield batch[:, :1], batch[:, 1:]
+
+
+def _loss(logits: Tensor, labels: Tensor) -> Tensor:
+    """Each picture counts alike, so a hairline weighs as much as a gaping crack."""
+    crack, known = (labels == CRACK).float(), (labels != UNSURE).float()
+    area = crack.sum(1)
+    errors = functional.binary_cross_entropy_with_logits(logits, crack, known, reduction="none")
+    found = logits.sigmoid() * known
+    dice = 1 - (2 * (found * crack).sum(1) + 60) / (found.sum(1) + area + 60)
+    # A picture with no place given still has a crack at its likeliest pixels.
+    vague = logits[known.sum(1) == 0].topk(HARDEST_PIXELS).values
+    somewhere = functional.softplus(-vague).mean(1).sum() / len(logits)
+    return (errors.sum(1) / (2500 + area)).mean() + dice.mean() + 0.3 * somewhere

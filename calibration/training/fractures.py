@@ -1,0 +1,83 @@
+"""Drawn cracks in all the guises that photographs show, with exact labels."""
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from calibration.training.labels import CRACK, UNSURE, disc
+from edge.records.arrays import Floats, Grey
+from edge.synthetic.clutter import shifted
+from edge.synthetic.cracks import DrawnCrack, grow_branch, grow_crack, opening
+from edge.synthetic.noise import blotches, clouds, log_uniform
+
+WIDTH_BANDS_PX = {(0.5, 1.6): 0.38, (1.6, 5): 0.34, (5, 20): 0.2, (20, 100): 0.08}  # and their shares
+NARROWEST_LABEL_PX = 3
+
+
+def add_fracture(rng: Generator, picture: Floats, labels: Grey) -> None:
+    """Paint a crack and its branches on a square picture, and label them, in place."""
+    band_px = rng.choice(list(WIDTH_BANDS_PX), p=list(WIDTH_BANDS_PX.values()))
+    width_px = log_uniform(rng, *band_px)
+    plain = rng.random() < 0.2  # even in width and shade, as in paint or fresh render
+    cracks = _network(rng, len(picture), width_px, plain)
+    gap = opening(picture.shape, cracks).astype(np.float32) / 255
+    if width_px > 3 and not plain:
+        chips = clouds(rng, picture.shape, max(4, width_px / 2)) * rng.uniform(0, 0.4)
+        softened = cv2.blur(gap, (int(width_px / 4) * 2 + 1,) * 2)
+        gap = np.clip((softened * (1 + chips) - 0.45) * (1 + width_px / 3) + 0.5, 0, 1) * (softened > 0.02)
+        gap = np.maximum(gap, (0.4 * softened).astype(np.float32) * (gap == 0) * (width_px < 20))
+
+    darkness = np.clip(_least_visible(picture, width_px) * log_uniform(rng, 1, 5), 0.08, rng.uniform(0.75, 0.95))
+    if width_px > 5:
+        darkness = max(darkness, rng.uniform(0.35, 0.9))
+    shade = gap * darkness
+    if not plain:
+        dust = rng.uniform(0.1, 0.5 if width_px < 4 else 0.25)
+        shade *= np.clip(1 + dust * clouds(rng, picture.shape, max(rng.uniform(6, 40), width_px)), 0.15, 1.5)
+        _weather(rng, picture, gap, width_px, darkness)
+    if 1.5 < width_px < 25 and picture.mean() < 170 and rng.random() < 0.1:
+        picture += np.minimum(shade * 1.3, 1) * (250 - picture)  # efflorescence
+    else:
+        picture *= 1 - np.minimum(cv2.GaussianBlur(shade, (0, 0), log_uniform(rng, 0.3, 1)), 0.96)
+
+    crack = (gap > 0.42).astype(np.uint8)
+    centre_lines = [(each.path_px * 8).round().astype(np.int32) for each in cracks]
+    cv2.polylines(crack, centre_lines, False, (1,), NARROWEST_LABEL_PX - 1, shift=3)
+    np.maximum(labels, cv2.dilate(crack, disc(3)) * UNSURE, out=labels)
+    labels[crack > 0] = CRACK
+
+
+def _network(rng: Generator, size_px: int, width_px: float, plain: bool) -> list[DrawnCrack]:
+    heading_rad = rng.uniform(0, 2 * np.pi)
+    span_px = size_px * (1.6 if rng.random() < 0.7 or width_px > 12 else rng.uniform(0.45, 1.2))
+    roughness = rng.uniform(0.05, 0.16) if plain else rng.uniform(0.08, 0.24)
+    spread = rng.uniform(0, 0.1) if plain else rng.uniform(0.1, 0.45 if width_px < 20 else 0.25)
+    trunk = grow_crack(rng, np.zeros(2, np.float32), heading_rad, span_px, width_px, roughness, spread)
+    if plain and rng.random() < 0.5:
+        trunk.path_px[1:-1] = cv2.blur(trunk.path_px, (1, 3))[1:-1]
+    trunk.path_px[:] += rng.uniform(0.1, 0.9, 2) * size_px - trunk.path_px[len(trunk.path_px) // 2]
+    branch_count = rng.choice([0, 0, 0, 0, 1, 1, 2, 4])
+    return [trunk, *(grow_branch(rng, trunk, rng.uniform(25, 170), roughness) for _ in range(branch_count))]
+
+
+def _least_visible(picture: Floats, width_px: float) -> float:
+    """The darkness at which a crack of this width just stands out from the surface's own texture."""
+    sample = picture[::3]
+    across_px = int(np.clip(width_px, 1, 9))
+    texture = cv2.blur(sample, (across_px, 1)) - cv2.blur(sample, (4 * across_px + 5, 1))
+    spread = np.abs(texture).mean() / (sample.mean() + 1)
+    return float((1.7 * spread + 0.03) / min(width_px / 1.7, 1))
+
+
+def _weather(rng: Generator, picture: Floats, gap: Floats, width_px: float, darkness: float) -> None:
+    """A lit lip, a damp or limy margin, and pits along the way."""
+    if rng.random() < 0.35:
+        lip = shifted(rng, gap, 1 + min(width_px * 0.6, 5))
+        picture *= 1 + darkness * rng.uniform(0.1, 0.5) * lip * (1 - gap)
+    if rng.random() < 0.35:
+        margin = cv2.blur(cv2.blur(gap, (int(rng.uniform(4, 16) + width_px),) * 2), (5, 5))
+        margin *= np.clip(1 + 0.6 * clouds(rng, picture.shape, 20), 0, 2) / (margin.max() + 1e-6)
+        picture *= 1 + rng.uniform(-0.3, 0.25) * margin
+    if width_px < 5 and rng.random() < 0.35:
+        pits = (blotches(rng, picture.shape, 4) > 1.2) * cv2.dilate(gap, disc(5))
+        picture *= 1 - np.minimum(pits * darkness * 1.2, 0.8)

@@ -1,0 +1,123 @@
+"""Training pictures: real and drawn cracks, on real and drawn surfaces, among clutter, through a camera."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from calibration.datasets import Example
+from calibration.training.fractures import add_fracture
+from calibration.training.labels import CRACK, SOUND, UNSURE, Labelled, label_pixels
+from edge.records.arrays import Floats, Grey
+from edge.synthetic.clutter import PAINTERS, shifted
+from edge.synthetic.noise import blotches, clouds, log_uniform
+
+Shelves = list[list[Labelled]]
+
+
+class Sampler:
+    """Draws from each labelled folder about equally, however many pictures it holds."""
+
+    def __init__(self, examples: Sequence[Example]) -> None:
+        shelves: dict[tuple[str, object], list[Labelled]] = defaultdict(list)
+        for example in examples:
+            picture = label_pixels(example)
+            kind = "sound" if not picture.labels.any() else "traced" if picture.labels.max() == CRACK else "vague"
+            shelves[kind, example.folder].append(picture)
+        self._sound, self._traced, self._vague = (
+            [shelf for (its_kind, _), shelf in shelves.items() if its_kind == kind]
+            for kind in ("sound", "traced", "vague")
+        )
+
+    def draw(self, rng: Generator, size_px: int) -> Labelled:
+        choice = rng.random()
+        if choice < 0.03 and self._vague:
+            whole = cv2.resize(_pick(rng, self._vague).grey, (size_px, size_px), interpolation=cv2.INTER_AREA)
+            return Labelled(whole, np.full_like(whole, UNSURE))
+        real_crack = choice < 0.4 and bool(self._traced)
+        if real_crack:
+            picture, labels = _cut(rng, _pick(rng, self._traced), size_px)
+            if rng.random() < 0.35:
+                picture *= self._surface(rng, size_px, strongest=0.06) / 128
+        else:
+            picture, labels = self._surface(rng, size_px), np.zeros((size_px, size_px), np.uint8)
+            picture *= rng.uniform(0.5, 1.6)
+        # A real crack is often faint already, so it gets less clutter and a kinder camera.
+        _add_clutter(rng, picture, labels, rng.poisson(0.3 if real_crack else 0.9))
+        if choice > 0.64:
+            add_fracture(rng, picture, labels)
+            _add_clutter(rng, picture, labels, rng.poisson(0.25))
+        return Labelled(_photograph(rng, picture, 0.5 if real_crack else 1), labels)
+
+    def _surface(self, rng: Generator, size_px: int, strongest: float = 0.3) -> Floats:
+        """Sound surface with a mean of 128, and a relative spread of at most `strongest`."""
+        if self._sound and rng.random() < 0.8:
+            picture = _cut(rng, _pick(rng, self._sound), size_px)[0]
+        else:
+            picture = _aggregate(rng, size_px)
+        mean, spread = (float(value.item()) for value in cv2.meanStdDev(picture))
+        gain = min(log_uniform(rng, 0.7, 1.8) / (mean + 1), strongest / (spread + 1e-3))
+        return np.maximum(128 + (picture - mean) * (128 * gain), 4)
+
+
+def _pick(rng: Generator, shelves: Shelves) -> Labelled:
+    """Shelves are weighed by the fourth root of their area."""
+    weights = np.array([len(shelf) * shelf[0].grey.size for shelf in shelves]) ** 0.25
+    shelf = shelves[rng.choice(len(shelves), p=weights / weights.sum())]
+    return shelf[rng.integers(len(shelf))]
+
+
+def _cut(rng: Generator, source: Labelled, size_px: int) -> tuple[Floats, Grey]:
+    """A turned and rescaled square. Beyond its edges the source is mirrored."""
+    grey, labels = source.grey, source.labels
+    zoom = 1.0 if rng.random() < 0.3 else log_uniform(rng, 0.45, 1.8)
+    if zoom < 0.8:
+        grey = np.asarray(cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+        labels = np.asarray(cv2.resize(cv2.dilate(labels, np.ones((2, 2))), grey.shape[::-1], None, 0, 0, 6))
+        zoom *= 2
+    sides_px = np.array(grey.shape[::-1])
+    slack_px = np.maximum(sides_px - size_px / zoom, 0) / 2 + 10
+    centre = (sides_px / 2 + rng.uniform(-1, 1, 2) * slack_px).round()
+    turn = cv2.getRotationMatrix2D(tuple(centre), rng.uniform(0, 360) * (rng.random() < 0.4), zoom)
+    turn[:, 2] += size_px // 2 - centre
+    size, mirror = (size_px, size_px), cv2.BORDER_REFLECT
+    picture = cv2.warpAffine(grey, turn, size, flags=cv2.INTER_CUBIC, borderMode=mirror).astype(np.float32)
+    return picture, np.asarray(cv2.warpAffine(labels, turn, size, flags=cv2.INTER_NEAREST, borderMode=mirror))
+
+
+def _aggregate(rng: Generator, size_px: int) -> Floats:
+    """Anything from smooth paint to exposed gravel."""
+    shape, stone_px, stretch = (size_px, size_px), log_uniform(rng, 1.5, 8), rng.choice([1, 1, 1.5, 2.5])
+    stones = np.clip((blotches(rng, shape, stone_px, stretch) - rng.uniform(0, 1.3)) * 3, 0, 1)
+    relief = stones * rng.uniform(-1, 0.7) + (shifted(rng, stones, 1.5) - stones) * rng.uniform(0, 1)
+    relief += 0.3 * blotches(rng, shape, rng.uniform(1, 3), stretch) + 0.2 * clouds(rng, shape, 40)
+    return np.asarray(128 * np.exp(relief * log_uniform(rng, 0.04, 0.8)), np.float32)
+
+
+def _add_clutter(rng: Generator, picture: Floats, labels: Grey, count: int) -> None:
+    for index in rng.integers(len(PAINTERS), size=count):
+        hidden = PAINTERS[index](rng, picture)
+        if hidden is not None:
+            labels[(hidden > 0.5) & (labels != SOUND)] = UNSURE
+
+
+def _photograph(rng: Generator, picture: Floats, harshness: float) -> Grey:
+    picture = np.maximum(picture, 0)
+    if rng.random() < 0.4:
+        picture *= np.exp(rng.uniform(0, 0.25) * blotches(rng, picture.shape, 150))
+    if rng.random() < 0.5:
+        mean = picture.mean() + 1
+        picture = cv2.pow(picture / mean, log_uniform(rng, 0.65, 1.4)) * rng.uniform(50, 215)
+    if rng.random() < 0.3 * harshness:
+        picture = cv2.GaussianBlur(picture, (0, 0), log_uniform(rng, 0.4, 1.6))
+    if rng.random() < 0.2:
+        picture += rng.uniform(0.3, 1.5) * (picture - cv2.GaussianBlur(picture, (0, 0), 1.2))
+    if rng.random() < 0.5 * harshness:
+        picture += log_uniform(rng, 0.5, 4) * rng.standard_normal(picture.shape, np.float32)
+    grey = np.clip(picture + 0.5, 0, 255).astype(np.uint8)
+    if rng.random() < 0.6 * harshness:
+        encoded = cv2.imencode(".jpg", grey, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(50, 96))])[1]
+        return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_GRAYSCALE))
+    return grey

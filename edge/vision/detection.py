@@ -1,0 +1,41 @@
+"""What any detector hands to the shared stages: gate, tracing and width."""
+
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge.records.arrays import Floats, Grey, Indices, Mask
+from edge.records.tiles import TILE_PX, grid_shape
+
+
+@dataclass(frozen=True)
+class Detection:
+    """The crack pixels as lists, since they are a tiny part of a frame."""
+
+    x_px: Indices
+    y_px: Indices
+    owners: Indices  # the crack that each pixel belongs to
+    sure: NDArray[np.bool_]  # the others only lead the tracing across faint stretches
+    confidences: Floats  # of each crack
+    shape: tuple[int, ...]
+
+    def mask(self) -> Mask:
+        mask = np.zeros(self.shape, np.uint8)
+        mask[self.y_px[self.sure], self.x_px[self.sure]] = 255
+        return mask
+
+    def tile_scores(self) -> Floats:
+        """The confidence of the likeliest crack in each tile, or 0."""
+        rows, columns = grid_shape(*self.shape)
+        tile_of = self.y_px // TILE_PX * columns + self.x_px // TILE_PX
+        scores = np.zeros(rows * columns, np.float32)
+        np.maximum.at(scores, tile_of[self.sure], self.confidences[self.owners[self.sure]])
+        return scores.reshape(rows, columns)
+
+
+class Detector(Protocol):
+    def detect(self, grey: Grey, pool: Executor, ignored: Mask | None) -> Detection:
+        """Find the cracks outside the ignored pixels. Thread-safe; waits on work that it gives the pool."""

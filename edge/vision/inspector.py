@@ -1,0 +1,38 @@
+"""A frame in, its findings out: gate and detector side by side, then tracing and width."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from edge.config.gate import GateSettings
+from edge.records.findings import Findings
+from edge.records.frame import Frame
+from edge.records.tiles import Tiles
+from edge.vision.detection import Detector
+from edge.vision.detector import NetworkDetector
+from edge.vision.gate import Gate
+from edge.vision.model_folder import Model
+from edge.vision.shares import crack_share, hull_share
+from edge.vision.tracing import trace_cracks
+from edge.vision.width import measure_cracks
+
+
+class Inspector:
+    """Thread-safe, and uses every core. Without a folder it takes the shipped model."""
+
+    def __init__(self, model_dir: Path | None, gate: GateSettings) -> None:
+        model = Model.load(model_dir)
+        self.model_id = model.id
+        self._detector: Detector = NetworkDetector(model)
+        self._gate = Gate(gate)
+        self._workers = ThreadPoolExecutor(os.cpu_count(), "vision")
+        self._waiters = ThreadPoolExecutor(thread_name_prefix="gate", max_workers=1)
+
+    def inspect(self, frame: Frame) -> Findings:
+        grey = frame.grey
+        quality = self._waiters.submit(self._gate.judge, grey, self._workers)
+        detection = self._detector.detect(grey, self._workers, self._gate.ignored_pixels(grey.shape))
+        cracks = measure_cracks(grey, trace_cracks(detection), frame.scale)
+        mask, shares = detection.mask(), (crack_share(detection), hull_share(detection))
+        cracked, ignored = detection.tile_scores() > 0, self._gate.ignored_tiles(grey.shape)
+        return Findings(Tiles(cracked, ignored, quality.result(), *grey.shape), cracks, mask, *shares)

@@ -1,0 +1,108 @@
+"""From crack pixels to centre lines that run from end or fork to end or fork."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import breadth_first_order, connected_components
+
+from edge.records.arrays import Grey, Indices
+from edge.records.crack import Trace
+from edge.vision.detection import Detection
+from edge.vision.thinning import thin
+
+STEP_PX = 2  # lines are found at half resolution; the width stage centres them exactly
+SPUR_STEPS = 4  # a side line no longer than this plus the crack's width is a bump in its edge
+
+
+@dataclass(frozen=True)
+class _Chains:
+    nodes: Indices  # of all chains, one after the other
+    sizes: Indices
+    of_link: Indices  # the chain that each link lies in
+
+
+def trace_cracks(detection: Detection) -> list[Trace]:
+    if not len(detection.owners):
+        return []
+    grid = np.zeros([-(-side_px // STEP_PX) + 2 for side_px in detection.shape], np.uint8)
+    spots = (detection.y_px // STEP_PX + 1) * grid.shape[1] + detection.x_px // STEP_PX + 1
+    grid.ravel()[spots] = 1
+    nodes, layers = thin(grid)
+    on_line = grid.ravel()[spots].view(bool)
+    owners = np.empty(len(nodes), np.intp)
+    owners[np.searchsorted(nodes, spots[on_line])] = detection.owners[on_line]
+
+    links = _links(grid, nodes)
+    chains = _chains(links, len(nodes))
+    chains = _chains(links[:, ~_spurs(chains, links, layers, owners)[chains.of_link]], len(nodes))
+
+    y, x = np.divmod(nodes[chains.nodes], grid.shape[1])
+    points_px = (np.stack([x, y], axis=1) - 1) * STEP_PX + (STEP_PX - 1) / 2
+    points_px = np.minimum(points_px, np.array(detection.shape[::-1]) - 1).astype(np.float32)
+    # The faint margin that was thinned along with the mask adds about a pixel to each side.
+    widths_px = np.maximum(layers[chains.nodes].astype(np.float32) * STEP_PX - 1, 3)
+    stops = np.cumsum(chains.sizes)
+    spans: dict[int, list[slice]] = {}
+    for owner, stop, size in zip(owners[chains.nodes[stops - 1]].tolist(), stops, chains.sizes, strict=True):
+        spans.setdefault(owner, []).append(slice(stop - size, stop))
+    return [
+        Trace(
+            tuple(points_px[span] for span in its_spans),
+            tuple(widths_px[span] for span in its_spans),
+            float(detection.confidences[owner]),
+        )
+        for owner, its_spans in sorted(spans.items())
+    ]
+
+
+def _links(grid: Grey, nodes: Indices) -> Indices:
+    """2 × n: neighbouring nodes. A diagonal counts only where no corner joins the two."""
+    flat, columns = grid.ravel().view(bool), grid.shape[1]
+    right, left, down = flat[nodes + 1], flat[nodes - 1], flat[nodes + columns]
+    steps = {
+        1: right,
+        columns: down,
+        columns + 1: flat[nodes + columns + 1] & ~right & ~down,
+        columns - 1: flat[nodes + columns - 1] & ~left & ~down,
+    }
+    return np.hstack([[np.flatnonzero(has), np.searchsorted(nodes, nodes[has] + to)] for to, has in steps.items()])
+
+
+def _graph(links: Indices, size: int) -> csr_array:
+    return csr_array((np.ones(links.shape[1]), tuple(links.astype(np.int32))), shape=(size, size))
+
+
+def _chains(links: Indices, node_count: int) -> _Chains:
+    cut = np.bincount(links.ravel(), minlength=node_count) != 2
+    part_count, parts = connected_components(_graph(links, node_count), directed=False)
+    one_of_part = np.empty(part_count, np.intp)
+    one_of_part[parts] = np.arange(node_count)
+    cut[one_of_part[np.bincount(parts, cut) == 0]] = True  # a ring has no end, so give it one
+
+    # Each link gets its own copy of an end or fork, which leaves nothing but plain chains.
+    at_cut = cut[links]
+    originals = np.concatenate([np.arange(node_count), links[at_cut]])
+    copies = np.arange(node_count, len(originals))
+    links = links.copy()
+    links[at_cut] = copies
+    chain_of = connected_components(_graph(links, len(originals)), directed=False)[1]
+    chain_ids, first = np.unique(chain_of[copies], return_index=True)
+
+    # One search, from a root tied to an end of every chain, walks them all in order.
+    root = len(originals)
+    rooted = np.hstack([links, [np.full(len(first), root), copies[first]]])
+    walk = breadth_first_order(_graph(rooted, root + 1), root, directed=False, return_predecessors=False)[1:]
+    walk = walk[np.argsort(chain_of[walk], kind="stable")]
+    sizes = np.bincount(chain_of)[chain_ids]
+    return _Chains(originals[walk], sizes, np.searchsorted(chain_ids, chain_of[links[0]]))
+
+
+def _spurs(chains: _Chains, links: Indices, layers: Grey, owners: Indices) -> np.ndarray:
+    stops = np.cumsum(chains.sizes)
+    ends = chains.nodes[np.stack([stops - chains.sizes, stops - 1])]
+    dangling = (np.bincount(links.ravel())[ends] == 1).any(axis=0)
+    longest = np.zeros(owners.max() + 1, np.intp)
+    np.maximum.at(longest, owners[ends[0]], chains.sizes)
+    short = chains.sizes <= SPUR_STEPS + layers[ends].max(axis=0).astype(np.intp)
+    return np.asarray(dangling & short & (chains.sizes < longest[owners[ends[0]]]))
