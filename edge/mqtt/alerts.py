@@ -53,8 +53,16 @@ class AlertRules:
             (crack["confidence"], limits.min_confidence),
             (crack["length_px"], limits.min_length_px),
             (crack["length_mm"], limits.min_length_mm),
-            (crack["max_width_mm"] or crack["width_under_mm"], limits.min_width_mm),
+            (_widest_mm(crack), limits.min_width_mm),
         ]
         if grade and limits.min_severity:
             measures.append((self._table.rank(grade), self._table.rank(limits.min_severity)))
         return all(value is None or value >= least for value, least in measures)
+
+
+def _widest_mm(crack: dict[str, Any]) -> float | None:
+    """The most that the crack's width may be."""
+    widest_mm: float | None = crack["width_under_mm"]
+    if crack["max_width_mm"] is not None:
+        widest_mm = crack["max_width_mm"] + crack["max_width_uncertainty_mm"]
+    return widest_mm

@@ -99,6 +99,9 @@ class Log:
         self._db = db = Database(connection, execute_plugins=False)
         try:
             db.execute("PRAGMA synchronous = FULL")
+            # Left alone, the write-ahead file takes 4 MB or more of a nearly full disk and never returns it.
+            db.execute("PRAGMA wal_autocheckpoint = 64")
+            db.execute("PRAGMA journal_size_limit = 1000000")
             schema.migrate(db, self.path)
         except sqlite3.DatabaseError as error:
             if not (self._replace_damaged and _is_damage(error)):

@@ -1,0 +1,145 @@
+import json
+import threading
+from contextlib import contextmanager
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sqlite_utils import Database
+
+from edge.config.mqtt import MqttSettings
+from edge.mqtt.connection import Broker
+from edge.records.health import Health
+from edge.store.log import Log
+from edge.survey import collector
+from edge.survey.gaps import Stream
+from tests.broker import until
+from tests.scripted import Script, Switches, column, edge_survey, log_frames, open_pipeline, picture
+
+
+@pytest.fixture
+def collecting(tmp_path, broker, caplog, monkeypatch):
+    """Collects into tmp_path/office for the length of a block, which gets the alerts."""
+    monkeypatch.setattr(collector, "CHECK_GAPS_S", 0.1)
+    caplog.set_level("INFO")
+
+    @contextmanager
+    def run(**mqtt):
+        alerts, stopping = [], threading.Event()
+        caplog.clear()
+        with Log(tmp_path / "office") as log:
+            work = collector.Collector(log, Broker(MqttSettings(url=broker.url, **mqtt)), alerts.append)
+            thread = threading.Thread(target=work.run, args=[stopping])
+            thread.start()
+            try:
+                until(lambda: "Collecting" in caplog.text)
+                yield alerts
+            finally:
+                stopping.set()
+                thread.join()
+
+    return run
+
+
+def rows(data):
+    query = "SELECT frames.record || coalesce(cracks.record || paths_px || widths_px, '') FROM frames"
+    return column(data, f"{query} LEFT JOIN cracks ON frame_id = frames.id ORDER BY device, sequence")
+
+
+@pytest.mark.parametrize("protocol", ["5", "3.1.1"])
+def test_a_fleet_is_logged_once_across_restarts(tmp_path, broker, collecting, protocol):
+    with collecting(protocol=protocol) as alerts:
+        [record] = log_frames(tmp_path / "a", [picture(1, crack_px=6)], broker.url, device="a")
+        until(lambda: rows(tmp_path / "office"))
+    twice = broker.listen()
+    twice.publish("edge/a/map", record)
+    twice.publish("edge/a/alert", alerts[0])
+    log_frames(tmp_path / "b", [picture(2, crack_px=6), picture(3)], broker.url, device="b")
+    with collecting(protocol=protocol) as later_alerts:
+        until(lambda: len(rows(tmp_path / "office")) >= 3)
+    assert rows(tmp_path / "office") == rows(tmp_path / "a") + rows(tmp_path / "b")
+    assert [alert["device"] for alert in alerts + later_alerts] == ["a", "b"]
+    assert column(tmp_path / "office", "SELECT DISTINCT picture FROM frames") == [None]
+
+
+def test_what_the_broker_dropped_is_asked_for_again(tmp_path, broker, collecting, caplog):
+    broker.start("max_queued_messages 5")
+    with collecting():
+        pass
+    rig = tmp_path / "rig"
+    log_frames(rig, [picture(seed, crack_px=seed // 59 * 6) for seed in range(60)], broker.url)
+    with (
+        collecting() as alerts,
+        open_pipeline(rig, broker.url, controls=Switches(), mqtt={"commands": True}) as service,
+    ):
+        service.publish_state(Health(survey="pier"))
+        until(lambda: "no gaps left" in caplog.text)
+    assert "'rig': missing" in caplog.text
+    assert rows(tmp_path / "office") == rows(rig)
+    assert [alert["sequence"] for alert in alerts] == [60]
+
+
+def test_frames_that_the_device_has_pruned_are_given_up(tmp_path, broker, collecting, caplog):
+    rig = tmp_path / "rig"
+    log_frames(rig, [picture(1), picture(2)], survey="old")
+    log_frames(rig, [picture(3)])
+    edge_survey("prune", "--data", rig, "--survey", "old", "--yes")
+    with (
+        collecting(),
+        open_pipeline(rig, broker.url, controls=Switches(), mqtt={"commands": True}) as service,
+    ):
+        service.publish_state(Health(survey="pier"))
+        until(lambda: "no longer has 2 frames (sequence 1-2)" in caplog.text)
+    assert rows(tmp_path / "office") == rows(rig)
+
+
+def test_without_commands_a_gap_is_only_reported(tmp_path, broker, collecting, caplog):
+    listener = broker.listen()
+    log_frames(tmp_path / "rig", [picture(1)])
+    with collecting():
+        log_frames(tmp_path / "rig", [picture(2)], broker.url)
+        until(lambda: "missing 1 frames (sequence 1); enable its mqtt.commands" in caplog.text)
+    assert listener.payloads("command") == []
+
+
+def test_bad_messages_are_passed_over(tmp_path, broker, collecting, caplog):
+    [record] = log_frames(tmp_path / "rig", [picture(1, crack_px=6)])
+    changes = [
+        {"schema": 2},
+        {"device": "other"},
+        {"sequence": 2**70},
+        {"cracks": [{}]},
+        {"new": float("nan")},
+    ]
+    bad = [b"\xff", b"[" * 50_000, b" " * 200_000, *(json.dumps(record | change) for change in changes)]
+    sender = broker.listen("unused")
+    with collecting():
+        for payload in [*bad, record]:
+            sender.publish("edge/rig/map", payload)
+        until(lambda: rows(tmp_path / "office"))
+    assert caplog.text.count("Ignored a message") == len(bad)
+    assert rows(tmp_path / "office") == rows(tmp_path / "rig")
+
+
+def test_a_pull_completes_a_collected_frame(tmp_path, broker, collecting):
+    rig, office = tmp_path / "rig", tmp_path / "office"
+    with collecting():
+        [record] = log_frames(rig, [picture(1, crack_px=6)], broker.url, script=Script(copies=500))
+        until(lambda: column(office, "SELECT id FROM frames WHERE thinned"))
+    edge_survey("pull", "--data", rig, office)
+    assert rows(office) == rows(rig)
+    assert column(office, "SELECT picture FROM frames") == [record["picture"]]
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.sets(st.integers(1, 40)), min_size=1, max_size=4))
+def test_gaps_are_exactly_the_numbers_not_received(arrivals):
+    db, stream, received = Database(memory=True), Stream("rig", "log", highest=40), set()
+    db.execute("CREATE TABLE ledger (device, log, sequence)")
+    assert stream.gaps(db) == []
+    for arrival in arrivals:
+        received |= arrival
+        db.conn.executemany("INSERT INTO ledger VALUES ('rig', 'log', ?)", [[number] for number in arrival])
+        missing = [number for first, last in stream.gaps(db) for number in range(first, last + 1)]
+        assert missing == sorted(set(range(1, 41)) - received)
+    db.close()
