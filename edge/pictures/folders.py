@@ -7,7 +7,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-MASK_ENDING, OVERLAY_ENDING = ".mask.png", ".overlay.jpg"
+from edge.pictures.reader import name_text
+
+_OUR_OWN = MASK_ENDING, OVERLAY_ENDING, BRISQUE_ENDING = ".mask.png", ".overlay.jpg", ".brisque.png"
 
 _READABLE = {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".tif", ".tiff", ".bmp", ".webp"}
 _RAW = {".dng", ".arw", ".cr2", ".cr3", ".nef", ".orf", ".raf", ".rw2", ".pef", ".gpr", ".iiq", ".3fr"}
@@ -38,13 +40,13 @@ def list_photographs(inputs: Iterable[Path]) -> Listing:
         place = Path(os.path.abspath(path))  # noqa: PTH100 (a link keeps its own name)
         if os.path.isdir(path):  # noqa: PTH112 (never raises)
             found = _walk(path, listing)
-            listing.photographs += [Photograph(file, place.name) for file in found]
+            listing.photographs += [Photograph(file, name_text(place.name)) for file in found]
             if not found:
                 listing.errors.append(f"{path}: no photographs in this folder")
-        elif path.name.endswith((MASK_ENDING, OVERLAY_ENDING)):
+        elif path.name.endswith(_OUR_OWN):
             listing.passed_over["our own output"] += 1
         else:
-            listing.photographs.append(Photograph(path, place.parent.name))
+            listing.photographs.append(Photograph(path, name_text(place.parent.name)))
     return listing
 
 
@@ -77,7 +79,7 @@ def _why_passed_over(file: Path, developed: set[str]) -> str | None:
         return "hidden"
     if suffix not in _READABLE | _UNREADABLE:
         return "not a picture"
-    if file.name.endswith((MASK_ENDING, OVERLAY_ENDING)):
+    if file.name.endswith(_OUR_OWN):
         return "our own output"
     if any(_THUMBNAIL.search(part) for part in file.parts):
         return "thumbnail"

@@ -39,6 +39,13 @@ def decode_jpeg(data: bytes, *, colour: bool) -> NDArray[np.uint8]:
         return _decode_strictly(header + padded[:-extra_bytes] + _END, colour)
 
 
+def encode_jpeg(pixels: NDArray[np.uint8], quality: int) -> bytes:
+    """From grey or BGR pixels."""
+    colour = pixels.ndim == 3
+    layout = ("BGR", "420") if colour else ("GRAY", "Gray")
+    return bytes(simplejpeg.encode_jpeg(np.atleast_3d(pixels), quality, *layout, fastdct=False))
+
+
 def _decode_strictly(data: bytes, colour: bool) -> NDArray[np.uint8]:
     pixels: NDArray[np.uint8] = simplejpeg.decode_jpeg(data, "BGR" if colour else "GRAY", strict=True)
     return pixels if colour else pixels[:, :, 0]

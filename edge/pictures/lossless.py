@@ -2,12 +2,13 @@
 
 import contextlib
 import ctypes
+import io
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps, TiffImagePlugin
+from PIL import ExifTags, Image, ImageOps, TiffImagePlugin, _imaging
 
 _PNG_DEPTH_OFFSET = 24
 _UNSEEN = 255  # blank white, which the gate never calls clear
@@ -15,11 +16,13 @@ _UNSEEN = 255  # blank white, which the gate never calls clear
 # We report a damaged file ourselves, in one line. The decoders would add lines of their own.
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
 with contextlib.suppress(AttributeError, OSError):
-    ctypes.CDLL(Image.core.__file__).TIFFSetErrorHandler(None)
+    ctypes.CDLL(_imaging.__file__).TIFFSetErrorHandler(None)
 
 
 def decode_upright(image: Image.Image, data: bytes, *, colour: bool) -> NDArray[np.uint8]:
     """Grey or BGR pixels, turned by the EXIF tag. Raises OSError or ValueError if any are damaged."""
+    if image.format == "PNG":
+        Image.open(io.BytesIO(data)).verify()  # decoding alone does not look at the checksums
     deep_colour = image.mode in ("RGB", "RGBA") and _bits_per_sample(image, data) == 16
     ImageOps.exif_transpose(image, in_place=True)
     if deep_colour:
@@ -52,4 +55,4 @@ def _to_eight_bits(samples: NDArray[Any]) -> NDArray[np.uint8]:
     if samples.dtype.kind == "f" and brightest <= 1:
         return np.asarray(np.rint(samples * 255), np.uint8)
     bits = next(bits for bits in (8, 12, 16) if brightest < 2**bits)
-    return (samples // 2 ** (bits - 8)).astype(np.uint8)
+    return np.asarray(samples // 2 ** (bits - 8), np.uint8)

@@ -32,8 +32,7 @@ warnings.filterwarnings("ignore", module=r"PIL\.")  # about odd metadata, which 
 
 def read_frame(path: Path) -> Frame:
     """Raises InputError, naming the file and the cause, unless the whole picture can be read."""
-    # A name that is not UTF-8 could be neither logged nor published.
-    source = os.fsencode(path).decode(errors="backslashreplace")
+    source = name_text(path)
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"{source}: the file is larger than the limit of {MAX_FILE_BYTES >> 30} GB")
@@ -42,6 +41,11 @@ def read_frame(path: Path) -> Frame:
         return decode_frame(path.read_bytes(), source)
     except OSError as error:
         raise InputError(f"{source}: {error.strerror}") from error
+
+
+def name_text(path: Path | str) -> str:
+    """A name that is not UTF-8 could be neither logged nor published as it is."""
+    return os.fsencode(path).decode(errors="backslashreplace")
 
 
 def decode_frame(data: bytes, source: str) -> Frame:
