@@ -21,6 +21,7 @@ from edge.config.rig import (
     PositionSettings,
     SimSettings,
     TriggerSettings,
+    WatchdogSettings,
 )
 from edge.config.scale import ScaleSettings
 from edge.config.section import Section
@@ -50,6 +51,7 @@ class Config(Section):
     gpio: GpioSettings = GpioSettings()
     trigger: TriggerSettings = TriggerSettings()
     position: PositionSettings = PositionSettings()
+    watchdog: WatchdogSettings = WatchdogSettings()
 
     @model_validator(mode="after")
     def _tables_agree(self) -> "Config":

@@ -1,4 +1,4 @@
-"""The tables that describe the rig: [camera], [sim], [lights], [gpio], [trigger] and [position]."""
+"""The tables that describe the rig: [camera], [sim], [lights], [gpio], [trigger], [position], [watchdog]."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -46,7 +46,7 @@ class SimSettings(Section):
     height_px: int = Field(default=3648, ge=224, le=10_000)
     seed: int = Field(default=0, ge=0)
     cracks: int = Field(default=3, ge=0, le=100)
-    frames_per_scene: int = Field(default=20, ge=1)
+    frames_per_scene: int = Field(default=1, ge=1)
     ambient_light: float = Field(default=1, ge=0)  # 1 is well exposed at the default exposure
     speed_mm_per_s: float = Field(default=0, ge=0, le=10_000)
     distance_mm: float | None = Field(default=None, ge=50)  # by default, where the lens is focused
@@ -92,6 +92,10 @@ class TriggerSettings(Section):
         if self.on == "gpio" and self.pin is None:
             raise ValueError('trigger.on = "gpio" needs trigger.pin')
         return self
+
+
+class WatchdogSettings(Section):
+    stall_s: float = Field(default=120, gt=0)  # one capture with its retakes, or one analysis, may take this
 
 
 class PositionSettings(Section):

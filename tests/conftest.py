@@ -1,0 +1,18 @@
+import os
+
+import pytest
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+pytest_plugins = ["tests.broker", "tests.rig"]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--fail-on-skip", action="store_true", help="count a skipped test as a failure")
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if session.config.getoption("--fail-on-skip") and reporter.stats.get("skipped"):
+        reporter.write_line("\nTests were skipped, which --fail-on-skip forbids.", red=True)
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
