@@ -1,0 +1,103 @@
+"""The `edge-capture` command: its flags, and which job they ask for."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from edge.cli.failures import PlainCommand
+from edge.errors import UsageError
+
+_INTERRUPTED = 130
+_CONFIG_KEYS = {
+    "camera": "camera.name",
+    "camera_path": "camera.path",
+    "interval": "trigger.interval_s",
+    "data": "data",
+    "survey": "survey",
+    "device": "device",
+    "model": "model",
+    "mqtt": "mqtt.url",
+    "mm_per_px": "scale.mm_per_px",
+    "distance_mm": "scale.distance_mm",
+    "distances": "scale.distances",
+    "marker_mm": "scale.marker_mm",
+    "severity_table": "severity.table",
+}
+_PATH = click.Path(path_type=Path, readable=False)
+
+
+@click.command(cls=PlainCommand, context_settings={"help_option_names": ["-h", "--help"]})
+@click.argument("inputs", nargs=-1, type=_PATH, metavar="[PHOTO|FOLDER]...")
+@click.option("--camera", metavar="NAME", help="sim, blackfly, aravis, picamera, folder or video.")
+@click.option("--camera-path", type=_PATH, help="The folder to watch, or the video file or device.")
+@click.option("--once", is_flag=True, help="Take one frame, through the service if it is running.")
+@click.option("--interval", type=float, metavar="SECONDS", help="Time between the daemon's frames.")
+@click.option("--config", type=_PATH, metavar="FILE", help="[default: /etc/edge-capture/config.toml]")
+@click.option("--data", type=_PATH, metavar="DIR", help="The log and pictures.  [default: ./edge-data]")
+@click.option("--survey", metavar="NAME", help="[default: the folder's name, or the camera's last survey]")
+@click.option("--device", metavar="NAME", help="[default: the host name]")
+@click.option("--mqtt", metavar="URL", help="Publish to mqtt://HOST:PORT or mqtts://HOST:PORT.")
+@click.option("--mm-per-px", type=float, metavar="X", help="The scale on the surface.")
+@click.option("--distance-mm", type=float, metavar="X", help="From the lens to the surface.")
+@click.option("--distances", type=_PATH, metavar="CSV", help="Distances by photograph or folder.")
+@click.option("--marker-mm", type=float, metavar="X", help="The side of a printed marker in view.")
+@click.option("--severity-table", metavar="NAME", help="The limits that grade a crack's width.")
+@click.option("--model", type=_PATH, metavar="DIR", help="Use this model instead of the shipped one.")
+@click.option("--save", type=_PATH, metavar="DIR", help="Also write each frame's mask and overlay there.")
+@click.option("--json", "as_json", is_flag=True, help="Print one record per frame, and nothing else.")
+@click.option("--check", is_flag=True, help="Test each configured part, and say what to fix.")
+@click.option("--lights-off", is_flag=True, help="Switch the configured lights off, and exit.")
+@click.version_option(package_name="edge-capture")
+def main(inputs: tuple[Path, ...], save: Path | None, as_json: bool, **flags: Any) -> None:
+    """Find and measure cracks in concrete, in photographs or with a camera.
+
+    \b
+      edge-capture photos/ --mm-per-px 0.1 --save overlays/
+      edge-capture --camera sim --once
+      edge-capture --camera blackfly --interval 2      run as the daemon
+
+    Exit status: 0 all done, cracks or not; 1 an input or device failed; 2 wrong usage or config.
+    """
+    from edge.config import load_config
+
+    jobs = [f"--{name.replace('_', '-')}" for name in ("once", "check", "lights_off") if flags[name]]
+    if len(jobs) > 1:
+        raise UsageError(f"give {jobs[0]} or {jobs[1]}, not both")
+    if inputs and (flags["camera"] or flags["check"] or flags["lights_off"]):
+        raise UsageError(f"give photographs or {'--camera' if flags['camera'] else jobs[0]}, not both")
+    config = load_config(flags["config"], _overrides(flags))
+    if not (inputs or config.camera.name or flags["check"] or flags["lights_off"]):
+        raise UsageError("name photographs or folders, or a camera with --camera; see --help")
+    if flags["lights_off"]:
+        from edge.devices.lights import Lights
+
+        Lights(config).close()
+        return
+    try:
+        from edge.cli import jobs as run
+        from edge.cli.terminal import Terminal
+
+        terminal = Terminal(as_json=as_json)
+        if flags["check"]:
+            succeeded = run.check(config, terminal)
+        elif inputs:
+            succeeded = run.batch(inputs, config, terminal, save)
+        else:
+            succeeded = (run.once if flags["once"] else run.daemon)(config, terminal, save)
+    except KeyboardInterrupt:
+        click.echo(
+            "Interrupted. What was printed is in the log; the same command takes up the rest.", err=True
+        )
+        sys.exit(_INTERRUPTED)
+    sys.exit(0 if succeeded else 1)
+
+
+def _overrides(flags: dict[str, Any]) -> dict[str, Any]:
+    given = {key: flags[flag] for flag, key in _CONFIG_KEYS.items() if flags[flag] is not None}
+    if any(key.startswith("scale.") for key in given):  # the file's source of scale must not outrank a flag's
+        given = dict.fromkeys(key for key in _CONFIG_KEYS.values() if key.startswith("scale.")) | given
+    if "trigger.interval_s" in given:
+        given["trigger.on"] = "interval"
+    return given
