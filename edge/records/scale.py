@@ -24,7 +24,9 @@ class Lens:
 
         rays = (points_px - self.centre_px) / self.focal_px
         if len(rays):
-            rays = np.asarray(cv2.undistortPoints(rays[:, None], np.eye(3), np.array(self.distortion)))[:, 0]
+            rays = np.asarray(
+                cv2.undistortPoints(rays[:, None], np.eye(3), np.array(self.distortion)), float
+            )[:, 0]
         return rays * self.focal_px + self.centre_px
 
 

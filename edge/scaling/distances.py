@@ -17,7 +17,10 @@ class Distances:
         for row in read_table(path, [_NAME_COLUMNS, tuple(_MM_PER_UNIT)], UsageError):
             name_column, distance_column = row.columns
             name = row.text(name_column)
-            distance_mm = row.positive(distance_column) * _MM_PER_UNIT[distance_column]
+            mm_per_unit = _MM_PER_UNIT[distance_column]
+            distance_mm = (
+                row.positive(distance_column, thousands=",." if mm_per_unit == 1 else ",") * mm_per_unit
+            )
             if self._distances_mm.setdefault(_parts(name), distance_mm) != distance_mm:
                 raise row.refusal(f"{name} already has another distance")
 

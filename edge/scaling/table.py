@@ -30,10 +30,13 @@ class Row:
             raise self.refusal(f"{column} is empty")
         return self.cells[column]
 
-    def positive(self, column: str) -> float:
+    def positive(self, column: str, thousands: str = ",") -> float:
+        """`thousands` holds the marks that could be grouping digits in a number of this kind."""
         text = self.text(column)
-        if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
-            raise self.refusal(f"{column} is {text!r}, whose comma may mark thousands or decimals; drop it")
+        if re.fullmatch(rf"[1-9]\d{{0,2}}[{thousands}]\d{{3}}", text):
+            raise self.refusal(
+                f"{column} is {text!r}, which may show thousands or decimals; write it plainly"
+            )
         try:
             number = float(text.replace(",", "."))
         except ValueError:
@@ -43,13 +46,15 @@ class Row:
         return number
 
 
-def read_table(path: Path, wanted: Sequence[Sequence[str]], error: type[Exception]) -> Iterator[Row]:
+def read_table(
+    path: Path, wanted: Sequence[Sequence[str]], error: type[Exception], optional: Sequence[str] = ()
+) -> Iterator[Row]:
     """Each wanted column is given by the names that it may have. Rows hold them in that order."""
     try:
         if path.stat().st_size > LARGEST_FILE_BYTES:
             raise error(f"{path}: larger than the limit of {LARGEST_FILE_BYTES // 2**20} MB")
         lines = io.StringIO(path.read_text(encoding="utf-8-sig")).readlines()
-        start, separator, places = _find_header(path, lines, wanted, error)
+        start, separator, places = _find_header(path, lines, wanted, optional, error)
         reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
         header = next(reader)
         rows = [(start + reader.line_num, cells) for cells in reader if "".join(cells).strip()]
@@ -72,7 +77,11 @@ def read_table(path: Path, wanted: Sequence[Sequence[str]], error: type[Exceptio
 
 
 def _find_header(
-    path: Path, lines: list[str], wanted: Sequence[Sequence[str]], error: type[Exception]
+    path: Path,
+    lines: list[str],
+    wanted: Sequence[Sequence[str]],
+    optional: Sequence[str],
+    error: type[Exception],
 ) -> tuple[int, str, dict[str, int]]:
     for number, line in enumerate(lines[:_LAST_HEADER_LINE]):
         for separator in ",;\t|":
@@ -80,6 +89,7 @@ def _find_header(
             names = ["_".join(re.findall(r"[a-z0-9]+", cell.casefold())) for cell in cells]
             found = [next((name for name in choices if name in names), "") for choices in wanted]
             if all(found):
+                found += [name for name in optional if name in names]
                 if twice := [name for name in found if names.count(name) > 1]:
                     raise error(f"{path}: the column {twice[0]} appears twice")
                 return number, separator, {name: names.index(name) for name in found}

@@ -16,6 +16,13 @@ def read_darkness(grey: Grey, centres: Points, strides: Points, interpolation: i
     """Offsets × stations: the share of the surface's brightness that is missing at each sample."""
     x, y = (centres[:, axis] + OFFSETS[:, None] * strides[:, axis] for axis in (0, 1))
     levels = _sample(grey, x, y, interpolation)
+    # Samples far apart would step over an edge, so each becomes the mean of readings 2 px apart.
+    readings = np.rint(np.hypot(*strides.T) / 2).astype(np.intp)
+    for count in np.unique(readings[readings > 1]):
+        wide = readings == count
+        (dx, dy), shifts = strides[wide].T, (np.arange(count, dtype=np.float32) + 0.5) / int(count) - 0.5
+        near = (_sample(grey, x[:, wide] + s * dx, y[:, wide] + s * dy, cv2.INTER_LINEAR) for s in shifts)
+        levels[:, wide] = sum(near) / count
     left, right = levels[:_FLANK].mean(axis=0), levels[-_FLANK:].mean(axis=0)
 
     # Beside the picture's border one flank is missing, and the other stands in for it.

@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.records.arrays import Floats, Grey, Indices, Points
-from edge.vision.width.fit import fit_profiles
+from edge.vision.width.estimate import estimate_widths
 from edge.vision.width.profiles import OFFSETS, find_centres, half_depth_widths, middle, read_darkness
 from edge.vision.width.stations import Stations, argquantile_by, sum_by
 
 WIDEST_IN_SAMPLES = 11  # a wider mask doubles the distance between samples
 _STRIDE_LEVELS = 7
+_LIGHT_MARGIN = 0.04
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Sections:
     points_px: Points
     normals: Points
     widths_px: Floats
-    spreads: Floats  # the standard deviation of the width, as a share of it
+    uncertainties: Floats  # as a share of the width
     light: NDArray[np.bool_]
 
 
@@ -41,7 +42,7 @@ def measure_sections(grey: Grey, stations: Stations, points_px: Points, mask_wid
     points_px = stations.smooth(points_px, sigma_px=2.5)
     strides = stations.normals(points_px) * strides_px[:, None]
     darkness = read_darkness(grey, points_px, strides, cv2.INTER_LINEAR)
-    light = (sum_by(parts, middle(darkness, mask_widths / 2 + 0.5)) < 0)[parts]
+    light = _light_filled(darkness, parts, mask_widths)
     signs = np.where(light, np.float32(-1), np.float32(1))
     shifts = find_centres(darkness * signs, mask_widths)
     usual = stations.running_median(shifts, taps=5)
@@ -51,8 +52,15 @@ def measure_sections(grey: Grey, stations: Stations, points_px: Points, mask_wid
 
     normals = stations.normals(points_px)
     darkness = read_darkness(grey, points_px, normals * strides_px[:, None], cv2.INTER_CUBIC) * signs
-    widths, spreads = _widths(darkness, parts, strides_px[leaders])
-    return Sections(points_px, normals, widths * strides_px, spreads, light)
+    widths, uncertainties = _widths(darkness, parts, strides_px[leaders])
+    return Sections(points_px, normals, widths * strides_px, uncertainties, light)
+
+
+def _light_filled(darkness: Floats, parts: Indices, mask_widths: Floats) -> NDArray[np.bool_]:
+    """Only when plainly so: a faint dark crack often has lighter rims, from wear or from sharpening."""
+    inside = darkness * (np.abs(OFFSETS)[:, None] <= mask_widths / 2 + 1)
+    lighter = sum_by(parts, -inside.min(axis=0) - _LIGHT_MARGIN)
+    return np.asarray(lighter > 1.5 * sum_by(parts, inside.max(axis=0)))[parts]
 
 
 def _widths(darkness: Floats, parts: Indices, strides_px: Floats) -> tuple[Floats, Floats]:
@@ -67,7 +75,7 @@ def _widths(darkness: Floats, parts: Indices, strides_px: Floats) -> tuple[Float
     weights = 1 / (1 + (np.log(areas / usual_areas) / 0.35) ** 4)
     weights /= sum_by(parts, weights)[parts]
     profiles = np.stack([sum_by(parts, row) for row in darkness * weights])
-    fit = fit_profiles(profiles, strides_px)
+    fit = estimate_widths(profiles, strides_px)
 
     # Where a crack is wide enough to show its darkness, that may vary along it without changing its width.
     flat = apparent / 2 - 1.5 * fit.blurs[parts]
@@ -75,4 +83,4 @@ def _widths(darkness: Floats, parts: Indices, strides_px: Floats) -> tuple[Float
     shown = flat.clip(0, 1)
     looks = areas / (shown * cores + (1 - shown) * fit.darkness[parts])
     widths = looks * (fit.widths / sum_by(parts, looks * weights))[parts]
-    return widths, (fit.spreads / fit.widths)[parts]
+    return widths, (fit.uncertainties / fit.widths)[parts]

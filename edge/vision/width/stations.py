@@ -45,7 +45,7 @@ class Stations:
 
     def neighbour(self, shift: int | Indices) -> Indices:
         """The station that many places along the same path, stopping at its ends."""
-        return np.clip(self.index + shift, self.first, self.last)
+        return np.asarray(np.clip(self.index + shift, self.first, self.last))
 
     def smooth(self, values: Floats, sigma_px: float) -> Floats:
         """Blur along each path. Its ends stay put, so that a path does not shrink."""

@@ -1,9 +1,4 @@
-"""The width of a centred profile, modelled as a uniformly dark band seen through a Gaussian blur.
-
-A band much wider than the blur shows its own darkness, and the profile alone fixes its width. A thin one
-shows only width × darkness, so its width rests on the prior for darkness. One posterior covers both cases
-and all between, and its spread is the uncertainty.
-"""
+"""Fit a centred profile with a uniformly dark band, seen through a camera of unknown blur and sharpening."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -15,26 +10,28 @@ from scipy.special import ndtr
 from edge.records.arrays import Floats
 from edge.vision.width.profiles import OFFSETS, REACH
 
-DARKNESS = 0.72  # the share of the surface's brightness that is missing inside a crack
-DARKNESS_SPREAD = 0.17
-BLUR_PX = 1.05
+DARKNESS = 0.83  # the share of the surface's brightness that is missing inside a crack
+DARKNESS_SPREAD = 0.2
+BLUR_PX = 1.0
 BLUR_LOG_SPREAD = 0.35
-TEXTURE_CORRELATION = 0.6  # of the surface's brightness, from one sample to the next
+TEXTURE_CORRELATION = 0.7  # of the surface's brightness, from one sample to the next
 MISFIT = 0.004  # as a share of its depth, how far any profile departs from the model
 
-_WIDTHS = np.geomspace(0.1, 26, 48)  # in samples, as are the blurs
-_BLURS = np.geomspace(0.4, 3.2, 16)
+# What is tried, in samples: each width through each camera, the last four of which sharpen.
+_WIDTHS = np.geomspace(0.3, 26, 36)
+_BLURS = np.concatenate([np.geomspace(0.55, 3, 12), [0.6, 0.75, 0.95, 1.2]])
+_SHARPENINGS = np.repeat([0.0, 1.0], [12, 4])
 
 
 @dataclass(frozen=True)
-class Fit:
+class Bands:
     widths: Floats  # in samples
     spreads: Floats  # the standard deviation of each width
     darkness: Floats
     blurs: Floats
 
 
-def fit_profiles(profiles: Floats, strides_px: Floats) -> Fit:
+def fit_bands(profiles: Floats, strides_px: Floats) -> Bands:
     """Each column is a profile of darkness, its samples that many pixels apart."""
     even, odd = _whiteners()
     bands, widenings = _templates()
@@ -78,7 +75,9 @@ def fit_profiles(profiles: Floats, strides_px: Floats) -> Fit:
         return np.asarray((weights * values).sum(axis=1), np.float32)
 
     width = mean(widths)
-    return Fit(width, np.sqrt(mean(variances + (widths - width[:, None]) ** 2)), mean(darkness), mean(_BLURS))
+    return Bands(
+        width, np.sqrt(mean(variances + (widths - width[:, None]) ** 2)), mean(darkness), mean(_BLURS)
+    )
 
 
 @cache
@@ -97,10 +96,14 @@ def _whiteners() -> tuple[NDArray[np.float64], NDArray[np.float64]]:
 def _templates() -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Blurs × widths × whitened samples: a band of darkness 1, and its derivative by log width."""
 
+    def edge(places: NDArray[np.float64]) -> NDArray[np.float64]:
+        blurs, sharpenings = _BLURS[:, None, None], _SHARPENINGS[:, None, None]
+        halo = ndtr(places / np.hypot(blurs, 1))
+        return np.asarray((1 + sharpenings) * ndtr(places / blurs) - sharpenings * halo)
+
     def band(widths: NDArray[np.float64]) -> NDArray[np.float64]:
-        half, blurs = widths[:, None] / 2, _BLURS[:, None, None]
-        return np.asarray(
-            (ndtr((OFFSETS + half) / blurs) - ndtr((OFFSETS - half) / blurs)) @ _whiteners()[0].T
-        )
+        across_pixels = OFFSETS + np.linspace(-0.4, 0.4, 5)[:, None]
+        seen = [edge(x + widths[:, None] / 2) - edge(x - widths[:, None] / 2) for x in across_pixels]
+        return np.asarray(np.mean(seen, axis=0) @ _whiteners()[0].T)
 
     return band(_WIDTHS), (band(_WIDTHS * 1.001) - band(_WIDTHS * 0.999)) / 0.002

@@ -1,0 +1,48 @@
+"""edge-calibrate lens"""
+
+import json
+from pathlib import Path
+
+import click
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("pictures", nargs=-1, type=click.Path(path_type=Path))
+@click.option("--board", type=_FILE, help="Write the board to print, as a .pdf or .png.")
+@click.option("--out", default="lens.json", type=_FILE, show_default=True, help="The calibration.")
+@click.option("--json", "as_json", is_flag=True, help="Also print the calibration as JSON.")
+def command(pictures: tuple[Path, ...], board: Path | None, out: Path, as_json: bool) -> None:
+    """Print a ChArUco board, and calibrate the rig's lens from pictures of it.
+
+    \b
+    edge-calibrate lens --board board.pdf
+    edge-calibrate lens board-pictures/ --out lens.json
+    """
+    if not (pictures or board):
+        raise click.UsageError("give --board FILE to get the board, then PICTURES of it")
+
+    from calibration.lens import calibrate, find_boards, print_board
+    from edge.errors import InputError
+    from edge.pictures import read_frame
+    from edge.pictures.folders import list_photographs
+
+    if board:
+        print_board(board)
+        click.echo(f"Wrote {board}. Photograph it a dozen times: tilted, and in every corner.", err=as_json)
+    if not pictures:
+        return
+    listing = list_photographs(pictures)
+    if listing.errors:
+        raise InputError(listing.errors[0])
+    sightings = find_boards(read_frame(photograph.path) for photograph in listing.photographs)
+    for source in sightings.unusable:
+        click.echo(f"{source}: too little of the board shows; left out", err=True)
+    lens = calibrate(sightings)
+    out.write_text(json.dumps(lens, indent=2) + "\n", encoding="utf-8")
+    summary = (
+        f"Focal length {lens['focal_px']:.0f} px from {lens['pictures']} pictures, which fit to "
+        f"{lens['error_px']:.2f} px. Wrote {out}: name it as optics.lens_file in the config."
+    )
+    click.echo(json.dumps(lens) if as_json else summary)
