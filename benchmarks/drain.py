@@ -1,5 +1,6 @@
 """How fast a backlog reaches a real mosquitto, and in how much memory: python -m benchmarks.drain"""
 
+import logging
 import multiprocessing
 import resource
 import tempfile
@@ -43,6 +44,7 @@ def drain(data: Path, url: str) -> tuple[float, int, float]:
 
 def bare_rate(port: int, payload: bytes, count: int = 5000) -> float:
     """paho's own helper, from memory, with no log behind it."""
+    logging.getLogger("paho").setLevel(logging.CRITICAL)  # the helper complains of its own disconnection
     started = time.perf_counter()
     publish.multiple([("bare", payload, 1)] * count, "127.0.0.1", port)
     return count / (time.perf_counter() - started)

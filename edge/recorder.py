@@ -43,7 +43,9 @@ class Recorder:
         if stored := frames.load(db, pending.id) or self.repeat_of(db, pending, frame):
             return stored, True
         record = self._origin(db, pending, frame) | self._results(pending, frame, findings)
-        alerts = self._rules.crack_alerts(record) + self._rules.blind_alerts(record, incomplete_in_a_row)
+        record["alerts"] = self._rules.crack_alerts(record) + self._rules.blind_alerts(
+            record, incomplete_in_a_row
+        )
         frames.add(
             db,
             record,
@@ -51,10 +53,8 @@ class Recorder:
             content_sha256=pending.content_sha256,
             method=self._method(frame),
         )
-        for alert in alerts:
-            frames.add_alert(db, alert)
         if self._broker:
-            outbox.add(db, self._broker, messages.for_frame(record, alerts))
+            outbox.add(db, self._broker, messages.for_frame(record))
         return record, False
 
     def _method(self, frame: Frame) -> str:

@@ -4,9 +4,8 @@ from typing import Any
 
 from edge.config.alerts import AlertSettings
 from edge.errors import UsageError
-from edge.mqtt.messages import new_alert
 from edge.records.crack import width_text
-from edge.records.result import Record
+from edge.records.result import AlertFacts, Record
 from edge.records.severity import SeverityTable
 from edge.records.tiles import ADVICE
 
@@ -32,7 +31,7 @@ class AlertRules:
         )
         grade = " to ".join(worst["severity_range"] or ()) or worst["severity"]
         text = f"crack {width_text(worst)} wide, {length} long" + (f", {grade}" if grade else "")
-        return [new_alert(record, "crack", text, worst)]
+        return [_facts(record, "crack", text, worst)]
 
     def blind_alerts(self, record: Record, incomplete_in_a_row: int) -> list[dict[str, Any]]:
         """One alert as the rig goes blind, and no more until it has seen again."""
@@ -40,9 +39,7 @@ class AlertRules:
             return []
         advice = [ADVICE[reason] for reason in record["tiles"]["unjudged"]][:1]
         return [
-            new_alert(
-                record, "blind", "; ".join([f"{incomplete_in_a_row} incomplete frames in a row", *advice])
-            )
+            _facts(record, "blind", "; ".join([f"{incomplete_in_a_row} incomplete frames in a row", *advice]))
         ]
 
     def _passes(self, crack: dict[str, Any]) -> bool:
@@ -58,6 +55,16 @@ class AlertRules:
         if grade and limits.min_severity:
             measures.append((self._table.rank(grade), self._table.rank(limits.min_severity)))
         return all(value is None or value >= least for value, least in measures)
+
+
+def _facts(record: Record, kind: str, text: str, crack: dict[str, Any] | None = None) -> dict[str, Any]:
+    sizes = {name: crack and crack.get(name) for name in AlertFacts.model_fields}
+    return sizes | {
+        "id": f"{record['frame']}-{kind}",
+        "kind": kind,
+        "text": text,
+        "crack": crack and crack["id"],
+    }
 
 
 def _widest_mm(crack: dict[str, Any]) -> float | None:

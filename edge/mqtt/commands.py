@@ -146,7 +146,7 @@ class CommandDesk:
     def _queue_again(self, db: Database, frame_ids: list[str]) -> int:
         records = [record for frame_id in frame_ids if (record := frames.load(db, frame_id))]
         for record in records:
-            outbox.add(db, self._broker, messages.for_frame(record, frames.alerts_of(db, record["frame"])))
+            outbox.add(db, self._broker, messages.for_frame(record))
         return len(records)
 
     def _close_up(self, crack_id: str) -> dict[str, Any]:

@@ -1,39 +1,22 @@
 """The topics, and the shape of what goes on each."""
 
 import json
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import Field
 
 from edge.mqtt import thinning
 from edge.mqtt.connection import payload_room_bytes
 from edge.records.health import Health
-from edge.records.result import CrackSize, FrameOrigin, Id, Record, Versioned, Whole, to_json
+from edge.records.result import AlertFacts, FrameOrigin, Id, Record, Versioned, Whole, alerts_of, to_json
 from edge.store.disk import Level
 from edge.store.outbox import ALERT_PRIORITY, MAP_PRIORITY, Message
 
 ONLINE, OFFLINE = b"online", b"offline"
 
 
-class Alert(FrameOrigin):
+class Alert(FrameOrigin, AlertFacts):
     """A frame's worst crack, or a rig that has stopped seeing. Copies of one alert have the same id."""
-
-    id: Id
-    kind: Literal["crack", "blind"]
-    text: str
-    crack: Id | None
-    confidence: float | None
-    length_px: float | None
-    width_px: float | None
-    max_width_px: float | None
-    length_mm: float | None
-    width_mm: float | None
-    max_width_mm: float | None
-    width_uncertainty_mm: float | None
-    max_width_uncertainty_mm: float | None
-    width_under_mm: float | None
-    severity: str | None
-    severity_range: list[str] | None
 
 
 class State(Versioned, Health):
@@ -64,20 +47,15 @@ def topic(device: str, kind: str) -> str:
     return f"edge/{device}/{kind}"
 
 
-def new_alert(record: Record, kind: str, text: str, crack: dict[str, Any] | None = None) -> dict[str, Any]:
-    origin = {
-        field.alias or name: record[field.alias or name] for name, field in FrameOrigin.model_fields.items()
-    }
-    alert = {"id": f"{record['frame']}-{kind}", "kind": kind, "text": text, "crack": crack and crack["id"]}
-    return origin | alert | {name: crack and crack[name] for name in CrackSize.model_fields}
-
-
-def for_frame(record: Record, alerts: list[dict[str, Any]]) -> list[Message]:
+def for_frame(record: Record) -> list[Message]:
     alert_topic, map_topic = (topic(record["device"], kind) for kind in ("alert", "map"))
     # What cannot be made to fit still waits in the outbox, where it is counted and reported.
     payload = thinning.fit(record, payload_room_bytes(map_topic)) or to_json(record).encode()
     return [
-        *(Message(alert["id"], alert_topic, to_json(alert).encode(), ALERT_PRIORITY) for alert in alerts),
+        *(
+            Message(alert["id"], alert_topic, to_json(alert).encode(), ALERT_PRIORITY)
+            for alert in alerts_of(record)
+        ),
         Message(record["frame"], map_topic, payload, MAP_PRIORITY),
     ]
 

@@ -35,7 +35,8 @@ class TilesShape(Published):
     blur_sigma_px: float | None
 
 
-class CrackSize(Published):
+class CrackShape(Published):
+    id: Id
     confidence: float
     length_px: float
     width_px: float | None
@@ -50,10 +51,6 @@ class CrackSize(Published):
     severity_range: list[str] | None = Field(
         description="Mildest and worst, if the uncertainty spans a limit"
     )
-
-
-class CrackShape(CrackSize):
-    id: Id
     paths_px: list[list[list[float]]] = Field(description="Centre lines, each a list of [x, y]")
     widths_px: list[list[float]] = Field(description="The width at each point of each path")
     max_width_at_px: list[float] | None
@@ -72,6 +69,26 @@ class FrameOrigin(Versioned):
     logged_at: str
     simulated: bool
     position: dict[str, float] | None
+
+
+class AlertFacts(Published):
+    """The sizes are those of the frame's worst crack, and null when the rig is blind."""
+
+    id: Id
+    kind: Literal["crack", "blind"]
+    text: str
+    crack: Id | None
+    confidence: float | None
+    length_px: float | None
+    length_mm: float | None
+    width_px: float | None
+    width_mm: float | None
+    width_uncertainty_mm: float | None
+    width_under_mm: float | None
+    max_width_px: float | None
+    max_width_mm: float | None
+    severity: str | None
+    severity_range: list[str] | None
 
 
 class RecordShape(FrameOrigin):
@@ -98,5 +115,12 @@ class RecordShape(FrameOrigin):
     severity_table: str | None
     crack_count: Whole = Field(description="More than the length of `cracks` if thinning left some out")
     cracks: list[CrackShape]
+    alerts: list[AlertFacts] = Field(description="Also published by themselves, ahead of the record")
     picture: str | None = Field(description="Relative to the device's data folder; null if it was not kept")
     thinned: bool
+
+
+def alerts_of(record: Record) -> list[dict[str, Any]]:
+    """Each of a record's alerts as a message that stands by itself."""
+    keys = [field.alias or name for name, field in FrameOrigin.model_fields.items()]
+    return [facts | {key: record[key] for key in keys} for facts in record["alerts"]]

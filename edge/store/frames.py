@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlite_utils import Database
 
-from edge.records.result import Record, to_json
+from edge.records.result import Record, alerts_of, to_json
 
 GEOMETRY = ("paths_px", "widths_px")
 
@@ -31,6 +31,8 @@ def add(
     _insert(db, "frames", [row])
     _insert(db, "cracks", (_crack_row(record["frame"], *crack) for crack in enumerate(record["cracks"], 1)))
     db.execute("INSERT OR IGNORE INTO ledger VALUES (?, ?, ?, ?)", _ledger_entry(record))
+    for alert in alerts_of(record):
+        add_alert(db, alert)
 
 
 def load(db: Database, frame_id: str) -> Record | None:
@@ -50,6 +52,7 @@ def load(db: Database, frame_id: str) -> Record | None:
 def remove(db: Database, frame_id: str) -> None:
     """The ledger keeps its entry, so that its number is neither used again nor taken for a gap."""
     db.execute("DELETE FROM cracks WHERE frame_id = ?", [frame_id])
+    db.execute("DELETE FROM alerts WHERE frame_id = ?", [frame_id])
     db.execute("DELETE FROM frames WHERE id = ?", [frame_id])
 
 
@@ -61,9 +64,8 @@ def was_logged(db: Database, record: Record) -> bool:
 
 def latest_of(db: Database, survey: str, content_sha256: str) -> tuple[str | None, str | None]:
     """The id and method of the survey's current result for this content."""
-    query = (
-        "SELECT id, method FROM frames WHERE survey = ? AND content_sha256 = ? ORDER BY number DESC LIMIT 1"
-    )
+    query = """SELECT id, method FROM current_frames
+               WHERE survey = ? AND content_sha256 = ? ORDER BY number DESC LIMIT 1"""
     return db.execute(query, [survey, content_sha256]).fetchone() or (None, None)
 
 
@@ -85,11 +87,6 @@ def add_alert(db: Database, alert: Mapping[str, Any]) -> bool:
     """False if it was there already."""
     values = [alert["id"], alert["frame"], alert["survey"], alert["kind"], to_json(alert)]
     return db.execute("INSERT OR IGNORE INTO alerts VALUES (?, ?, ?, ?, ?)", values).rowcount == 1
-
-
-def alerts_of(db: Database, frame_id: str) -> list[dict[str, Any]]:
-    rows = db.execute("SELECT message FROM alerts WHERE frame_id = ?", [frame_id])
-    return [json.loads(message) for (message,) in rows]
 
 
 def _ledger_entry(record: Record) -> list[Any]:

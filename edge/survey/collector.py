@@ -13,8 +13,8 @@ from sqlite_utils import Database
 
 from edge.mqtt.connection import MAX_PACKET_BYTES, Broker, Connection
 from edge.mqtt.link import keep_connected
-from edge.mqtt.messages import ONLINE, Alert, Reply, State, topic
-from edge.records.result import RecordShape, to_json
+from edge.mqtt.messages import Alert, Reply, State, topic
+from edge.records.result import RecordShape, alerts_of, to_json
 from edge.store import frames, notes
 from edge.store.log import Log
 from edge.survey import gaps
@@ -37,7 +37,6 @@ class Collector:
         self._reported: dict[tuple[str, str], list[Span]] = {}
         self._asked: dict[tuple[str, str], tuple[list[Span], float]] = {}
         self._states: dict[str, State] = {}
-        self._online: dict[str, bool] = {}
 
     def run(self, stopping: threading.Event) -> None:
         # The id belongs to the log, so the broker keeps one queue for it across our restarts.
@@ -72,8 +71,7 @@ class Collector:
         alerts = []
         for message in batch:
             try:
-                if alert := self._take(db, message.topic, bytes(message.payload)):
-                    alerts.append(alert)
+                alerts += self._take(db, message.topic, bytes(message.payload))
             except ValidationError as error:
                 first = error.errors()[0]
                 logger.warning("Ignored a message on %r: %r: %s", message.topic, first["loc"], first["msg"])
@@ -81,12 +79,11 @@ class Collector:
                 logger.warning("Ignored a message on %r: %s", message.topic, error)
         return alerts
 
-    def _take(self, db: Database, on_topic: str, payload: bytes) -> dict[str, Any] | None:
+    def _take(self, db: Database, on_topic: str, payload: bytes) -> list[dict[str, Any]]:
         _, device, kind = on_topic.split("/")
         if len(payload) > MAX_PACKET_BYTES:
             raise ValueError(f"it has more than {MAX_PACKET_BYTES} bytes")
-        if kind == "available":
-            self._online[device] = payload == ONLINE
+        if kind == "available":  # what we asked while it was away went unheard
             self._asked = {key: asked for key, asked in self._asked.items() if key[0] != device}
         elif kind == "state" and payload:
             state = self._states[device] = State.model_validate_json(payload)
@@ -96,13 +93,15 @@ class Collector:
             self._take_reply(device, Reply.model_validate_json(payload))
         elif kind == "alert":
             alert = _checked(Alert, payload, device)
-            return alert if frames.add_alert(db, alert) else None
+            return [alert] if frames.add_alert(db, alert) else []
         elif kind == "map":
             record = _checked(RecordShape, payload, device)
-            if not frames.was_logged(db, record):
-                frames.add(db, record, picture=None)
             self._saw(device, record["log"], record["sequence"])
-        return None
+            if not frames.was_logged(db, record):
+                dropped = [alert for alert in alerts_of(record) if frames.add_alert(db, alert)]
+                frames.add(db, record, picture=None)
+                return dropped
+        return []
 
     def _saw(self, device: str, log_id: str, sequence: int) -> None:
         stream = self._streams.setdefault((device, log_id), Stream(device, log_id))
@@ -116,8 +115,8 @@ class Collector:
 
     def _chase_gaps(self, connection: Connection) -> None:
         for key, stream in self._streams.items():
-            missing = self._log.read(stream.gaps)
-            state = self._states.get(stream.device)
+            self._log.read(stream.look_for_gaps)
+            missing, state = stream.missing, self._states.get(stream.device)
             if missing != self._reported.get(key, []):
                 self._reported[key] = missing
                 advice = (
@@ -125,13 +124,11 @@ class Collector:
                 )
                 news = f"missing {gaps.describe(missing)}{advice}" if missing else "no gaps left to fill"
                 logger.warning("%r: %s", stream.device, news)
-            if missing and state and state.commands and self._online.get(stream.device):
+            if missing and state and state.commands:
                 asked_for, asked_at = self._asked.get(key, (None, 0))
                 if missing != asked_for or time.monotonic() - asked_at > ASK_AGAIN_S:
                     self._asked[key] = (missing, time.monotonic())
-                    connection.tell(
-                        topic(stream.device, "command"), to_json(stream.request(missing)).encode()
-                    )
+                    connection.tell(topic(stream.device, "command"), to_json(stream.request()).encode())
 
 
 def _checked(shape: type[Alert | RecordShape], payload: bytes, device: str) -> dict[str, Any]:

@@ -18,32 +18,32 @@ class Stream:
     device: str
     log: str
     highest: int = 0  # that the device is known to have sent
+    missing: list[Span] = field(default_factory=list)
     _overdue: int = 0  # `highest` at the previous look: anything later may just be on its way
-    _settled: int = 0  # nothing is missing up to here
-    _gone: list[Span] = field(default_factory=list)
+    _looked_to: int = 0
     _request: tuple[str, list[Span]] | None = None
 
-    def gaps(self, db: Database) -> list[Span]:
+    def look_for_gaps(self, db: Database) -> None:
+        spans = [*self.missing, (self._looked_to + 1, self._overdue)]
+        self.missing = [gap for span in spans for gap in self._gaps_within(db, *span)]
+        self._looked_to, self._overdue = self._overdue, self.highest
+
+    def _gaps_within(self, db: Database, first: int, last: int) -> list[Span]:
         query = """
             SELECT previous + 1, sequence - 1 FROM (
-                SELECT sequence, lag(sequence, 1, :settled) OVER (ORDER BY sequence) AS previous FROM (
+                SELECT sequence, lag(sequence, 1, :first - 1) OVER (ORDER BY sequence) AS previous FROM (
                     SELECT sequence FROM ledger
-                    WHERE device = :device AND log = :log AND sequence > :settled AND sequence <= :overdue
-                    UNION ALL SELECT :overdue + 1))
+                    WHERE device = :device AND log = :log AND sequence BETWEEN :first AND :last
+                    UNION ALL SELECT :last + 1))
             WHERE sequence > previous + 1"""
-        values = {"device": self.device, "log": self.log, "settled": self._settled, "overdue": self._overdue}
-        gaps: list[Span] = db.execute(query, values).fetchall()
-        for gone in self._gone:
-            gaps = [rest for gap in gaps for rest in _without(gap, gone)]
-        self._settled = gaps[0][0] - 1 if gaps else self._overdue
-        self._gone = [gone for gone in self._gone if gone[1] > self._settled]
-        self._overdue = self.highest
-        return gaps
+        return db.execute(
+            query, {"device": self.device, "log": self.log, "first": first, "last": last}
+        ).fetchall()
 
-    def request(self, gaps: list[Span]) -> dict[str, Any]:
-        """A resend command for as many of these as one may ask for."""
+    def request(self) -> dict[str, Any]:
+        """A resend command for as many of the missing as one may ask for."""
         spans, room = [], MAX_RESEND_FRAMES
-        for first, last in gaps[:MAX_RESEND_RANGES]:
+        for first, last in self.missing[:MAX_RESEND_RANGES]:
             if room:
                 spans.append((first, min(last, first + room - 1)))
                 room -= count(spans[-1:])
@@ -55,7 +55,8 @@ class Stream:
         if self._request is None or self._request[0] != command_id:
             return []
         spans, self._request = self._request[1], None
-        self._gone += spans
+        for gone in spans:
+            self.missing = [rest for gap in self.missing for rest in _without(gap, gone)]
         return spans
 
 

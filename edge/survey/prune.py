@@ -40,7 +40,6 @@ def _remove_some_frames(db: Database, survey: str) -> bool:
     ids = db.execute(query, [survey, PER_COMMIT]).fetchall()
     for (frame_id,) in ids:
         frames.remove(db, frame_id)
-        db.execute("DELETE FROM alerts WHERE frame_id = ?", [frame_id])
     return bool(ids)
 
 

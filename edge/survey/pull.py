@@ -13,6 +13,8 @@ from edge.store.log import Log
 
 FRAMES_PER_COMMIT = 50
 
+Row = dict[str, Any]
+
 
 @dataclass
 class Pulled:
@@ -44,10 +46,6 @@ def pull(source_folder: Path, target_folder: Path) -> Pulled:
     return pulled
 
 
-Row = dict[str, Any]
-Copy = tuple[Row, Record, list[dict[str, Any]]]  # with the frame's alerts
-
-
 def _rows_between(db: Database, done: int, last: int) -> list[Row]:
     query = """SELECT number, id, picture, content_sha256, method FROM frames
                WHERE number > ? AND number <= ? ORDER BY number LIMIT ?"""
@@ -61,9 +59,8 @@ def _not_yet_whole(db: Database, rows: list[Row]) -> list[Row]:
     return [row for row in rows if not db.execute(query, row).fetchall()]
 
 
-def _with_records(db: Database, rows: list[Row]) -> list[Copy]:
-    records = ((row, frames.load(db, row["id"])) for row in rows)
-    return [(row, record, frames.alerts_of(db, row["id"])) for row, record in records if record]
+def _with_records(db: Database, rows: list[Row]) -> list[tuple[Row, Record]]:
+    return [(row, record) for row in rows if (record := frames.load(db, row["id"]))]
 
 
 def _copy_picture(picture: str, source_folder: Path, target_folder: Path, pulled: Pulled) -> bool:
@@ -79,11 +76,9 @@ def _copy_picture(picture: str, source_folder: Path, target_folder: Path, pulled
     return True
 
 
-def _store(db: Database, copies: list[Copy]) -> None:
-    for row, record, alerts in copies:
+def _store(db: Database, copies: list[tuple[Row, Record]]) -> None:
+    for row, record in copies:
         frames.remove(db, row["id"])
         frames.add(
             db, record, picture=row["picture"], content_sha256=row["content_sha256"], method=row["method"]
         )
-        for alert in alerts:
-            frames.add_alert(db, alert)

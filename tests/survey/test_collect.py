@@ -79,6 +79,14 @@ def test_what_the_broker_dropped_is_asked_for_again(tmp_path, broker, collecting
     assert [alert["sequence"] for alert in alerts] == [60]
 
 
+def test_an_alert_that_the_broker_dropped_is_raised_by_its_record(tmp_path, broker, collecting):
+    [record] = log_frames(tmp_path / "rig", [picture(1, crack_px=6)])
+    with collecting() as alerts:
+        broker.listen("unused").publish("edge/rig/map", record)
+        until(lambda: alerts)
+    assert alerts == [json.loads(text) for text in column(tmp_path / "rig", "SELECT message FROM alerts")]
+
+
 def test_frames_that_the_device_has_pruned_are_given_up(tmp_path, broker, collecting, caplog):
     rig = tmp_path / "rig"
     log_frames(rig, [picture(1), picture(2)], survey="old")
@@ -136,10 +144,12 @@ def test_a_pull_completes_a_collected_frame(tmp_path, broker, collecting):
 def test_gaps_are_exactly_the_numbers_not_received(arrivals):
     db, stream, received = Database(memory=True), Stream("rig", "log", highest=40), set()
     db.execute("CREATE TABLE ledger (device, log, sequence)")
-    assert stream.gaps(db) == []
+    stream.look_for_gaps(db)
+    assert stream.missing == []
     for arrival in arrivals:
         received |= arrival
         db.conn.executemany("INSERT INTO ledger VALUES ('rig', 'log', ?)", [[number] for number in arrival])
-        missing = [number for first, last in stream.gaps(db) for number in range(first, last + 1)]
+        stream.look_for_gaps(db)
+        missing = [number for first, last in stream.missing for number in range(first, last + 1)]
         assert missing == sorted(set(range(1, 41)) - received)
     db.close()
