@@ -35,6 +35,10 @@ class Example:
             raise InputError(f"{self.mask_path}: the mask is not the size of {self.path.name}")
         return np.where(label > label.max() // 2, 255, 0).astype(np.uint8)
 
+    def read(self) -> tuple[Grey, Mask | None]:
+        grey = self.grey()
+        return grey, self.mask(grey.shape)
+
     def fold(self, count: int) -> int:
         """Pieces of one source photograph share a fold, so that no split leaks."""
         source = re.split("[_-]", self.path.stem)[0]

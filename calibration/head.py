@@ -8,9 +8,11 @@ import numpy as np
 import xgboost
 from numpy.typing import NDArray
 
+from calibration.scores import TRUE_SHARE, near_label
 from edge.records.arrays import Floats, Grey, Indices, Mask
-from edge.vision.candidates import TRAITS, find_candidates
-from edge.vision.network import Network
+from edge.vision.candidates import find_candidates
+from edge.vision.network import FAINT_CODE, Network
+from edge.vision.traits import TRAITS, describe
 
 _EVIDENCE = list(TRAITS).index("evidence")
 
@@ -22,6 +24,7 @@ class Cases:
     descriptions: Floats
     true: NDArray[np.bool_]
     pictures: Indices  # the picture that each came from
+    cracked_pictures: NDArray[np.bool_]  # the truth of every picture, with candidates or without
 
 
 def collect_cases(network: Network, pictures: Iterable[tuple[Grey, Mask | None]]) -> Cases:
@@ -29,15 +32,16 @@ def collect_cases(network: Network, pictures: Iterable[tuple[Grey, Mask | None]]
     found = []
     with ThreadPoolExecutor() as pool:
         for number, (grey, mask) in enumerate(pictures):
-            candidates = find_candidates(network.respond(grey, pool))
-            descriptions = candidates.descriptions
+            candidates = find_candidates(network.respond(grey, pool), grey.shape)
+            descriptions = describe(candidates)
             if mask is None:
                 descriptions = descriptions[np.argsort(descriptions[:, _EVIDENCE])[-1:]]
                 true = np.ones(len(descriptions), bool)
             else:
-                on_crack = mask[candidates.y_px, candidates.x_px] > 0
-                true = np.bincount(candidates.owners, on_crack) > 0.3 * np.bincount(candidates.owners)
-            found.append((descriptions, true, np.full(len(true), number)))
+                x_px, y_px, cells = candidates.cells.pixels(candidates.cells.codes > FAINT_CODE)
+                owners = candidates.owners[cells]
+                true = np.bincount(owners, near_label(mask)[y_px, x_px]) > TRUE_SHARE * np.bincount(owners)
+            found.append((descriptions, true, np.full(len(true), number), [mask is None or mask.any()]))
     return Cases(*(np.concatenate(column) for column in zip(*found, strict=True)))
 
 

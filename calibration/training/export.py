@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import onnx
@@ -19,7 +20,11 @@ from edge.vision.network import LOGIT_STEP, LOGIT_ZERO
 
 _FEATURE_STEP = 1 / 24
 # The step and zero of the codes at each end of the graph.
-_CODES = {"cells": (1 / CODES_PER_UNIT, NEUTRAL), "logits": (LOGIT_STEP, LOGIT_ZERO), "features": (_FEATURE_STEP, 0)}
+_CODES = {
+    "cells": (1 / CODES_PER_UNIT, NEUTRAL),
+    "logits": (LOGIT_STEP, LOGIT_ZERO),
+    "features": (_FEATURE_STEP, 0),
+}
 
 
 class _ChannelsLast(nn.Module):
@@ -68,7 +73,7 @@ def export_int8(network: CrackNetwork, pictures: Iterable[Grey]) -> bytes:
             # The mean of each picture's range spends no steps on rare extremes.
             extra_options={"CalibMovingAverage": True, "TensorQuantOverrides": fixed},
         )
-        return _with_codes_at_the_ends(onnx.load(quantised))
+        return _with_codes_at_the_ends(_with_copies_for_resizing(onnx.load(quantised)))
 
 
 def _to_onnx(network: CrackNetwork) -> onnx.ModelProto:
@@ -88,6 +93,35 @@ def _to_onnx(network: CrackNetwork) -> onnx.ModelProto:
     return onnx.load_from_string(file.getvalue())
 
 
+def _with_copies_for_resizing(model: onnx.ModelProto) -> onnx.ModelProto:
+    """Resize goes byte by byte and takes a fifth of the time. Doubling by two concatenations is the same."""
+    graph = model.graph
+    makers = {name: node for node in graph.node for name in node.output}
+    readers = {name: node for node in graph.node for name in node.input}
+    constants = {"batch": [0], "pair": [2], "wider": [0, 1, -1, 0], "taller": [1, -1, 0, 0]}
+    graph.initializer.extend(onnx.numpy_helper.from_array(np.array(constants[key]), key) for key in constants)
+    steps: list[tuple[str, list[str], dict[str, Any]]] = [
+        ("Transpose", [], {"perm": [0, 2, 3, 1]}),
+        ("Squeeze", ["batch"], {}),
+        ("Unsqueeze", ["pair"], {}),  # rows, columns, 1, channels
+        ("Concat", ["itself"], {"axis": 2}),
+        ("Reshape", ["wider"], {}),
+        ("Concat", ["itself"], {"axis": 1}),
+        ("Reshape", ["taller"], {}),
+        ("Transpose", [], {"perm": [0, 3, 1, 2]}),
+    ]
+    for resize in [node for node in graph.node if node.op_type == "Resize"]:
+        codes, quantise = makers[resize.input[0]].input[0], readers[resize.output[0]]
+        place = list(graph.node).index(resize)
+        for number, (kind, others, attributes) in enumerate(steps):
+            inputs = [codes, *(codes if other == "itself" else other for other in others)]
+            codes = quantise.output[0] if number == len(steps) - 1 else f"{resize.name}_{number}"
+            graph.node.insert(place + number, onnx.helper.make_node(kind, inputs, [codes], **attributes))
+        graph.node.remove(resize)
+        graph.node.remove(quantise)
+    return onnx.utils.Extractor(model).extract_model(["cells"], ["logits", "features"])
+
+
 def _with_codes_at_the_ends(model: onnx.ModelProto) -> bytes:
     """In an int8 graph these conversions cancel against its own, so no float frame is ever made."""
     graph = model.graph
@@ -100,7 +134,9 @@ def _with_codes_at_the_ends(model: onnx.ModelProto) -> bytes:
         coding = {f"{name}_step": np.array(step, np.float32), f"{name}_zero": np.array(zero, np.uint8)}
         graph.initializer.extend(onnx.numpy_helper.from_array(value, key) for key, value in coding.items())
         if name == "cells":
-            graph.node.insert(0, onnx.helper.make_node("DequantizeLinear", [name, *coding], [f"{name}_float"]))
+            graph.node.insert(
+                0, onnx.helper.make_node("DequantizeLinear", [name, *coding], [f"{name}_float"])
+            )
         else:
             graph.node.append(onnx.helper.make_node("QuantizeLinear", [f"{name}_float", *coding], [name]))
     del graph.value_info[:]

@@ -1,6 +1,6 @@
 """The network's training loop."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -12,19 +12,21 @@ from torch.nn import functional
 from calibration.training.labels import CRACK, UNSURE
 from calibration.training.network import CrackNetwork
 from calibration.training.samples import Sampler
+from edge.records.arrays import Indices
 from edge.vision.contrast import CELL_PX, CODES_PER_UNIT, NEUTRAL, local_contrast
 
 SAMPLE_PX = 192
 BATCH = 16
 FRESH_PER_STEP = 6  # drawing a sample costs as much as learning from it, so each is shown a few times
 STOCK = 4000
+CRACKED_SHARE = 0.6
 CHECKPOINT_STEPS = 500
 LEARNING_RATE = 3e-3
 HARDEST_PIXELS = 150
 
 
 def fit_network(
-    sampler: Sampler, steps: int, seed: int, checkpoint: Path, report: Callable[[int, float], None]
+    sampler: Sampler, steps: int, seed: int, checkpoint: Path, report: Callable[[int], None]
 ) -> CrackNetwork:
     """Carries on from the checkpoint, if there is one."""
     torch.manual_seed(seed)
@@ -43,15 +45,16 @@ def fit_network(
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
 
-    batches = _batches(sampler, np.random.default_rng([seed, done]))
+    stock = _Stock(sampler, np.random.default_rng([seed, done]))
     for step in range(done + 1, steps + 1):
-        codes, labels = next(batches)
+        slots, codes, labels = stock.batch()
         with torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported()):
             cells = functional.pixel_unshuffle((codes.float() - NEUTRAL) / CODES_PER_UNIT, CELL_PX)
             logits = network(cells.contiguous(memory_format=torch.channels_last))[0]
-        loss = _loss(_by_cell(logits.float()), _by_cell(functional.pixel_unshuffle(labels, CELL_PX)))
+        losses = _losses(_by_cell(logits.float()), _by_cell(functional.pixel_unshuffle(labels, CELL_PX)))
+        stock.remember(slots, losses)
         network.zero_grad()
-        loss.backward()  # type: ignore[no-untyped-call]
+        losses.mean().backward()  # type: ignore[no-untyped-call]
         for matrix, kernel in zip(matrices, kernels, strict=True):
             matrix.grad = _as_matrix(kernel.grad)
         for optimiser in optimisers:
@@ -60,7 +63,7 @@ def fit_network(
         if step % CHECKPOINT_STEPS == 0 or step == steps:
             torch.save((step, [part.state_dict() for part in parts]), checkpoint.with_suffix(".part"))
             checkpoint.with_suffix(".part").replace(checkpoint)
-        report(step, loss.item())
+        report(step)
     trained: CrackNetwork = network.eval()
     return trained
 
@@ -73,21 +76,36 @@ def _by_cell(maps: Tensor) -> Tensor:
     return maps.permute(0, 2, 3, 1).flatten(1)
 
 
-def _batches(sampler: Sampler, rng: Generator) -> Iterator[tuple[Tensor, Tensor]]:
-    stock = np.zeros((STOCK, 2, SAMPLE_PX, SAMPLE_PX), np.uint8)
-    drawn = 0
-    while True:
-        for _ in range(FRESH_PER_STEP if drawn >= STOCK // 4 else BATCH):
-            sample = sampler.draw(rng, SAMPLE_PX)
-            stock[drawn % STOCK] = local_contrast(sample.grey), sample.labels
-            drawn += 1
-        batch = torch.from_numpy(stock[rng.integers(min(drawn, STOCK), size=BATCH)])
-        batch = batch.flip([axis for axis in (2, 3) if rng.random() < 0.5])
+class _Stock:
+    """Recent samples. Crack-free ones that fooled the network come round far more often than easy ones."""
+
+    def __init__(self, sampler: Sampler, rng: Generator) -> None:
+        self._sampler, self._rng = sampler, rng
+        self._samples = np.zeros((STOCK, 2, SAMPLE_PX, SAMPLE_PX), np.uint8)
+        self._cracked = np.zeros(STOCK, bool)
+        self._weights = np.zeros(STOCK)
+        self._drawn = 0
+
+    def batch(self) -> tuple[Indices, Tensor, Tensor]:
+        """The samples' slots, contrast codes and labels."""
+        rng = self._rng
+        for _ in range(FRESH_PER_STEP if self._drawn >= STOCK // 4 else BATCH):
+            slot, cracked = self._drawn % STOCK, rng.random() < CRACKED_SHARE
+            sample = self._sampler.draw(rng, SAMPLE_PX, cracked)
+            self._samples[slot] = local_contrast(sample.grey), sample.labels
+            self._cracked[slot], self._weights[slot] = cracked, 1 if cracked else 2
+            self._drawn += 1
+        slots = rng.choice(STOCK, BATCH, replace=False, p=self._weights / self._weights.sum())
+        batch = torch.from_numpy(self._samples[slots]).flip([axis for axis in (2, 3) if rng.random() < 0.5])
         batch = batch.transpose(2, 3).contiguous() if rng.random() < 0.5 else batch
-        yield batch[:, :1], batch[:, 1:]
+        return slots, batch[:, :1], batch[:, 1:]
+
+    def remember(self, slots: Indices, losses: Tensor) -> None:
+        difficulty = np.clip(10 * losses.detach().numpy(), 0.1, 5)
+        self._weights[slots] = np.where(self._cracked[slots], 1, difficulty)
 
 
-def _loss(logits: Tensor, labels: Tensor) -> Tensor:
+def _losses(logits: Tensor, labels: Tensor) -> Tensor:
     """Each picture counts alike, so a hairline weighs as much as a gaping crack."""
     crack, known = (labels == CRACK).float(), (labels != UNSURE).float()
     area = crack.sum(1)
@@ -95,6 +113,7 @@ def _loss(logits: Tensor, labels: Tensor) -> Tensor:
     found = logits.sigmoid() * known
     dice = 1 - (2 * (found * crack).sum(1) + 60) / (found.sum(1) + area + 60)
     # A picture with no place given still has a crack at its likeliest pixels.
-    vague = logits[known.sum(1) == 0].topk(HARDEST_PIXELS).values
-    somewhere = functional.softplus(-vague).mean(1).sum() / len(logits)
-    return (errors.sum(1) / (2500 + area)).mean() + dice.mean() + 0.3 * somewhere
+    vague = known.sum(1) == 0
+    somewhere = torch.zeros_like(dice)
+    somewhere[vague] = functional.softplus(-logits[vague].topk(HARDEST_PIXELS).values).mean(1)
+    return errors.sum(1) / (2000 + area) + dice + 0.3 * somewhere

@@ -4,14 +4,14 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from calibration.training.labels import CRACK, UNSURE, disc
+from calibration.training.labels import CRACK, disc
 from edge.records.arrays import Floats, Grey
 from edge.synthetic.clutter import shifted
 from edge.synthetic.cracks import DrawnCrack, grow_branch, grow_crack, opening
 from edge.synthetic.noise import blotches, clouds, log_uniform
 
 WIDTH_BANDS_PX = {(0.5, 1.6): 0.38, (1.6, 5): 0.34, (5, 20): 0.2, (20, 100): 0.08}  # and their shares
-NARROWEST_LABEL_PX = 3
+NARROWEST_LABEL_PX = 2.6
 
 
 def add_fracture(rng: Generator, picture: Floats, labels: Grey) -> None:
@@ -22,12 +22,15 @@ def add_fracture(rng: Generator, picture: Floats, labels: Grey) -> None:
     cracks = _network(rng, len(picture), width_px, plain)
     gap = opening(picture.shape, cracks).astype(np.float32) / 255
     if width_px > 3 and not plain:
-        chips = clouds(rng, picture.shape, max(4, width_px / 2)) * rng.uniform(0, 0.4)
-        softened = cv2.blur(gap, (int(width_px / 4) * 2 + 1,) * 2)
+        chips = clouds(rng, picture.shape, max(4, width_px / 2)) * rng.uniform(0, 0.5)
+        if rng.random() < 0.5:  # the break runs around the stones
+            chips -= np.clip((picture - picture.mean()) / (picture.std() + 1), -2, 2) * rng.uniform(0, 0.3)
+        softened = cv2.blur(gap, (int(width_px / 3) * 2 + 1,) * 2)
         gap = np.clip((softened * (1 + chips) - 0.45) * (1 + width_px / 3) + 0.5, 0, 1) * (softened > 0.02)
-        gap = np.maximum(gap, (0.4 * softened).astype(np.float32) * (gap == 0) * (width_px < 20))
 
-    darkness = np.clip(_least_visible(picture, width_px) * log_uniform(rng, 1, 5), 0.08, rng.uniform(0.75, 0.95))
+    darkness = np.clip(
+        _least_visible(picture, width_px) * log_uniform(rng, 1, 5), 0.08, rng.uniform(0.75, 0.95)
+    )
     if width_px > 5:
         darkness = max(darkness, rng.uniform(0.35, 0.9))
     shade = gap * darkness
@@ -35,16 +38,15 @@ def add_fracture(rng: Generator, picture: Floats, labels: Grey) -> None:
         dust = rng.uniform(0.1, 0.5 if width_px < 4 else 0.25)
         shade *= np.clip(1 + dust * clouds(rng, picture.shape, max(rng.uniform(6, 40), width_px)), 0.15, 1.5)
         _weather(rng, picture, gap, width_px, darkness)
+    if rng.random() < 0.6:  # the surface's texture ends at the gap
+        picture += gap * rng.uniform(0.5, 1) * (cv2.blur(picture, (15, 15)) - picture)
     if 1.5 < width_px < 25 and picture.mean() < 170 and rng.random() < 0.1:
         picture += np.minimum(shade * 1.3, 1) * (250 - picture)  # efflorescence
     else:
         picture *= 1 - np.minimum(cv2.GaussianBlur(shade, (0, 0), log_uniform(rng, 0.3, 1)), 0.96)
 
-    crack = (gap > 0.42).astype(np.uint8)
-    centre_lines = [(each.path_px * 8).round().astype(np.int32) for each in cracks]
-    cv2.polylines(crack, centre_lines, False, (1,), NARROWEST_LABEL_PX - 1, shift=3)
-    np.maximum(labels, cv2.dilate(crack, disc(3)) * UNSURE, out=labels)
-    labels[crack > 0] = CRACK
+    lines = [DrawnCrack(each.path_px, np.full_like(each.widths_px, NARROWEST_LABEL_PX)) for each in cracks]
+    labels[(gap > 0.5) | (opening(picture.shape, lines) > 127)] = CRACK
 
 
 def _network(rng: Generator, size_px: int, width_px: float, plain: bool) -> list[DrawnCrack]:
@@ -66,7 +68,7 @@ def _least_visible(picture: Floats, width_px: float) -> float:
     across_px = int(np.clip(width_px, 1, 9))
     texture = cv2.blur(sample, (across_px, 1)) - cv2.blur(sample, (4 * across_px + 5, 1))
     spread = np.abs(texture).mean() / (sample.mean() + 1)
-    return float((1.7 * spread + 0.03) / min(width_px / 1.7, 1))
+    return float((1.6 * spread + 0.03) / min(width_px / 1.7, 1))
 
 
 def _weather(rng: Generator, picture: Floats, gap: Floats, width_px: float, darkness: float) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from calibration.datasets import Example
 from edge.records.arrays import Grey
+from edge.vision.thinning import skeleton
 
 SOUND, UNSURE, CRACK = 0, 1, 2
 
@@ -22,23 +23,25 @@ def disc(diameter_px: int) -> Grey:
 
 
 def label_pixels(example: Example) -> Labelled:
-    grey = example.grey()
-    mask = example.mask(grey.shape)
+    grey, mask = example.read()
     if mask is None:
         return Labelled(grey, _dark_band(grey))
     return Labelled(grey, _darkest_under_brush(grey, mask) if mask.any() else mask)
 
 
 def _darkest_under_brush(grey: Grey, brush: Grey) -> Grey:
-    """A brush is wider than the crack and wanders off it. Keep the dark part, and leave the rest open."""
+    """A brush is wider than the crack and wanders off it. The crack's edge lies at half its depth."""
     smooth = cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 1.1)
     outside = (brush == 0).astype(np.float32)
     surface = cv2.blur(smooth * outside, (41, 41)) / (cv2.blur(outside, (41, 41)) + 1e-3)
     near = cv2.dilate(brush, disc(3)) > 0
     depth = np.where(near, surface - smooth, 0)
-    dark = near & (depth > 0.45 * cv2.dilate(depth, disc(9))) & (depth > 0)
-    crack = (cv2.dilate(dark.astype(np.uint8), disc(3)) > 0) & (brush > 0) | dark
-    return np.where(crack, CRACK, np.where(cv2.dilate(brush, disc(5)) > 0, UNSURE, SOUND)).astype(np.uint8)
+    deepest = cv2.dilate(depth, disc(9))
+    crack = near & (depth > 0.5 * deepest) & (depth > 0)
+    # Where the crack hardly stands out from the texture, only the brush says where it runs.
+    faint = deepest < 4 * np.abs(surface - smooth)[~near].mean()
+    crack |= faint & (cv2.dilate(skeleton(brush), disc(3)) > 0)
+    return np.where(crack, CRACK, np.where(near & faint, UNSURE, SOUND)).astype(np.uint8)
 
 
 def _dark_band(grey: Grey) -> Grey:
@@ -54,10 +57,11 @@ def _dark_band(grey: Grey) -> Grey:
     plain = spans_px.max() > 0.6 * len(grey) and band.mean() < 0.3 and band.sum() > 0.7 * dark.sum()
     if not plain or ratio[band].mean() > 0.72 * np.median(ratio):
         return np.full(grey.shape, UNSURE, np.uint8)
-    band = cv2.dilate(band.astype(np.uint8), disc(3))
+    core = band & (ratio < 0.75 * level + 0.25 * ratio[band].mean())
+    core = cv2.morphologyEx(core.astype(np.uint8), cv2.MORPH_CLOSE, disc(5))
     # Finer side cracks escape the threshold, so nothing dark and long is taught as sound.
     faint = (ratio < (level + 2 * np.median(ratio)) / 3).astype(np.uint8)
     _, parts, boxes, _ = cv2.connectedComponentsWithStats(faint)
     doubtful = (faint > 0) & (np.hypot(boxes[:, 2], boxes[:, 3]) > 30)[parts]
-    unsure = cv2.dilate(band | doubtful, disc(5))
-    return np.where(band, CRACK, np.where(unsure, UNSURE, SOUND)).astype(np.uint8)
+    doubtful &= cv2.dilate(core, disc(9)) == 0
+    return np.where(core, CRACK, np.where(band | doubtful, UNSURE, SOUND)).astype(np.uint8)

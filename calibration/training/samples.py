@@ -1,7 +1,7 @@
 """Training pictures: real and drawn cracks, on real and drawn surfaces, among clutter, through a camera."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import cv2
 import numpy as np
@@ -20,45 +20,52 @@ Shelves = list[list[Labelled]]
 class Sampler:
     """Draws from each labelled folder about equally, however many pictures it holds."""
 
-    def __init__(self, examples: Sequence[Example]) -> None:
+    def __init__(self, examples: Iterable[Example]) -> None:
         shelves: dict[tuple[str, object], list[Labelled]] = defaultdict(list)
         for example in examples:
             picture = label_pixels(example)
-            kind = "sound" if not picture.labels.any() else "traced" if picture.labels.max() == CRACK else "vague"
+            kind = (
+                "sound"
+                if not picture.labels.any()
+                else "traced"
+                if picture.labels.max() == CRACK
+                else "vague"
+            )
             shelves[kind, example.folder].append(picture)
         self._sound, self._traced, self._vague = (
             [shelf for (its_kind, _), shelf in shelves.items() if its_kind == kind]
             for kind in ("sound", "traced", "vague")
         )
 
-    def draw(self, rng: Generator, size_px: int) -> Labelled:
+    def draw(self, rng: Generator, size_px: int, cracked: bool) -> Labelled:
         choice = rng.random()
-        if choice < 0.03 and self._vague:
+        if cracked and choice < 0.04 and self._vague:
             whole = cv2.resize(_pick(rng, self._vague).grey, (size_px, size_px), interpolation=cv2.INTER_AREA)
             return Labelled(whole, np.full_like(whole, UNSURE))
-        real_crack = choice < 0.4 and bool(self._traced)
+        real_crack = cracked and choice < 0.52 and bool(self._traced)
         if real_crack:
             picture, labels = _cut(rng, _pick(rng, self._traced), size_px)
-            if rng.random() < 0.35:
-                picture *= self._surface(rng, size_px, strongest=0.06) / 128
+            if rng.random() < 0.45 and labels.max() == CRACK:
+                depth = 1 - picture[labels == CRACK].mean() / (picture.mean() + 1)
+                picture *= self._surface(rng, size_px, strongest=max(0.45 * depth, 0.01)) / 128
         else:
             picture, labels = self._surface(rng, size_px), np.zeros((size_px, size_px), np.uint8)
             picture *= rng.uniform(0.5, 1.6)
         # A real crack is often faint already, so it gets less clutter and a kinder camera.
-        _add_clutter(rng, picture, labels, rng.poisson(0.3 if real_crack else 0.9))
-        if choice > 0.64:
+        _add_clutter(rng, picture, labels, rng.poisson(0.3 if real_crack else 0.9 if cracked else 1.3))
+        if cracked and not real_crack:
             add_fracture(rng, picture, labels)
             _add_clutter(rng, picture, labels, rng.poisson(0.25))
         return Labelled(_photograph(rng, picture, 0.5 if real_crack else 1), labels)
 
-    def _surface(self, rng: Generator, size_px: int, strongest: float = 0.3) -> Floats:
+    def _surface(self, rng: Generator, size_px: int, strongest: float = 0.4) -> Floats:
         """Sound surface with a mean of 128, and a relative spread of at most `strongest`."""
-        if self._sound and rng.random() < 0.8:
+        if self._sound and rng.random() < 0.72:
             picture = _cut(rng, _pick(rng, self._sound), size_px)[0]
         else:
             picture = _aggregate(rng, size_px)
         mean, spread = (float(value.item()) for value in cv2.meanStdDev(picture))
-        gain = min(log_uniform(rng, 0.7, 1.8) / (mean + 1), strongest / (spread + 1e-3))
+        gain = min(log_uniform(rng, 0.7, 2.2) / (mean + 1), strongest / (spread + 1e-3))
         return np.maximum(128 + (picture - mean) * (128 * gain), 4)
 
 
@@ -81,7 +88,8 @@ def _cut(rng: Generator, source: Labelled, size_px: int) -> tuple[Floats, Grey]:
     slack_px = np.maximum(sides_px - size_px / zoom, 0) / 2 + 10
     centre = (sides_px / 2 + rng.uniform(-1, 1, 2) * slack_px).round()
     turn = cv2.getRotationMatrix2D(tuple(centre), rng.uniform(0, 360) * (rng.random() < 0.4), zoom)
-    turn[:, 2] += size_px // 2 - centre
+    turn[0] *= 1 if rng.random() < 0.75 else rng.uniform(0.65, 1)  # seen at a slant
+    turn[:, 2] += size_px // 2 - turn @ (*centre, 1)
     size, mirror = (size_px, size_px), cv2.BORDER_REFLECT
     picture = cv2.warpAffine(grey, turn, size, flags=cv2.INTER_CUBIC, borderMode=mirror).astype(np.float32)
     return picture, np.asarray(cv2.warpAffine(labels, turn, size, flags=cv2.INTER_NEAREST, borderMode=mirror))
@@ -93,7 +101,7 @@ def _aggregate(rng: Generator, size_px: int) -> Floats:
     stones = np.clip((blotches(rng, shape, stone_px, stretch) - rng.uniform(0, 1.3)) * 3, 0, 1)
     relief = stones * rng.uniform(-1, 0.7) + (shifted(rng, stones, 1.5) - stones) * rng.uniform(0, 1)
     relief += 0.3 * blotches(rng, shape, rng.uniform(1, 3), stretch) + 0.2 * clouds(rng, shape, 40)
-    return np.asarray(128 * np.exp(relief * log_uniform(rng, 0.04, 0.8)), np.float32)
+    return np.asarray(128 * np.exp(relief * rng.uniform(0.15, 1) ** 2), np.float32)
 
 
 def _add_clutter(rng: Generator, picture: Floats, labels: Grey, count: int) -> None:
@@ -112,7 +120,7 @@ def _photograph(rng: Generator, picture: Floats, harshness: float) -> Grey:
         picture = cv2.pow(picture / mean, log_uniform(rng, 0.65, 1.4)) * rng.uniform(50, 215)
     if rng.random() < 0.3 * harshness:
         picture = cv2.GaussianBlur(picture, (0, 0), log_uniform(rng, 0.4, 1.6))
-    if rng.random() < 0.2:
+    if rng.random() < 0.25:
         picture += rng.uniform(0.3, 1.5) * (picture - cv2.GaussianBlur(picture, (0, 0), 1.2))
     if rng.random() < 0.5 * harshness:
         picture += log_uniform(rng, 0.5, 4) * rng.standard_normal(picture.shape, np.float32)

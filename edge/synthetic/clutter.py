@@ -62,7 +62,9 @@ def formwork_lines(rng: Generator, picture: Floats) -> None:
         path = _arc(rng, size_px, size_px * rng.uniform(0.7, 5), heading_rad + rng.normal(0, 0.008), 0.01)
         seam = _strokes(size_px, [path], width_px + 1)
         raggedness = rng.uniform(0, 0.35) * blotches(rng, picture.shape, rng.uniform(2, 7))
-        seam = np.clip((cv2.GaussianBlur(seam, (0, 0), 0.5 + width_px / 5) * (1 + raggedness) - 0.3) * 2, 0, 1)
+        seam = np.clip(
+            (cv2.GaussianBlur(seam, (0, 0), 0.5 + width_px / 5) * (1 + raggedness) - 0.3) * 2, 0, 1
+        )
         seam *= np.clip(0.8 + rng.uniform(0, 0.7) * blotches(rng, picture.shape, rng.uniform(8, 60)), 0, 1)
         if rng.random() < 0.5:
             picture *= 1 + rng.uniform(0, 0.3) * shifted(rng, seam, width_px + 1)
@@ -87,7 +89,9 @@ def cables(rng: Generator, picture: Floats) -> Floats:
     count = rng.choice([1, 1, 2, 4])
     paths = [_arc(rng, size_px, 3 * size_px, _heading_rad(rng), rng.uniform(0.2, 3)) for _ in range(count)]
     cable = _strokes(size_px, paths, width_px)
-    shadow = cv2.GaussianBlur(shifted(rng, cable, width_px * rng.uniform(0.5, 2)), (0, 0), rng.uniform(0.7, 3))
+    shadow = cv2.GaussianBlur(
+        shifted(rng, cable, width_px * rng.uniform(0.5, 2)), (0, 0), rng.uniform(0.7, 3)
+    )
     picture *= 1 - rng.uniform(0, 0.6) * shadow
     shine = shifted(rng, _strokes(size_px, paths, width_px / 4), width_px / 5) * rng.uniform(0, 70)
     return _cover(picture, cable, log_uniform(rng, 8, 220) + cv2.blur(shine, (3, 3)) * (width_px > 4))
@@ -100,7 +104,9 @@ def scribbles(rng: Generator, picture: Floats) -> None:
         _arc(rng, size_px, rng.uniform(30, 300), rng.uniform(0, np.pi), log_uniform(rng, 0.2, 9))
         for _ in range(rng.integers(1, 5))
     ]
-    ink = cv2.GaussianBlur(_strokes(size_px, paths, width_px), (0, 0), log_uniform(rng, 0.4, 0.6 + width_px / 3))
+    ink = cv2.GaussianBlur(
+        _strokes(size_px, paths, width_px), (0, 0), log_uniform(rng, 0.4, 0.6 + width_px / 3)
+    )
     ink *= np.clip(1 + rng.uniform(0, 0.5) * blotches(rng, picture.shape, rng.uniform(1.2, 3)), 0, 1)
     picture *= 1 + rng.uniform(-0.85, 0.25) * ink
 
@@ -109,7 +115,9 @@ def lettering(rng: Generator, picture: Floats) -> None:
     size_px, scale = len(picture), log_uniform(rng, 0.4, 4)
     canvas = np.zeros(picture.shape, np.uint8)
     for _ in range(rng.integers(1, 4)):
-        text = "".join(rng.choice(list(string.ascii_letters + string.digits * 3 + "/.:-"), rng.integers(1, 9)))
+        text = "".join(
+            rng.choice(list(string.ascii_letters + string.digits * 3 + "/.:-"), rng.integers(1, 9))
+        )
         corner = (int(rng.integers(-30, size_px - 30)), int(rng.integers(20, size_px)))
         thickness = max(1, round(scale * rng.uniform(0.7, 3)))
         cv2.putText(canvas, text, corner, int(rng.integers(8)), scale, (255,), thickness, cv2.LINE_AA)
@@ -158,7 +166,57 @@ def scratches(rng: Generator, picture: Floats) -> None:
             for _ in range(rng.integers(1, 14))
         ]
         wear = np.clip(0.7 + 0.5 * blotches(rng, picture.shape, 9), 0, 1)
-        picture *= 1 + sign * log_uniform(rng, 0.05, 0.4) * wear * _strokes(size_px, paths, rng.uniform(0.5, 2.5))
+        picture *= 1 + sign * log_uniform(rng, 0.05, 0.4) * wear * _strokes(
+            size_px, paths, rng.uniform(0.5, 2.5)
+        )
+
+
+def gouges(rng: Generator, picture: Floats) -> None:
+    """Drag marks, trowel sweeps and fibres: lone, smooth lines with a chattering bed."""
+    size_px = len(picture)
+    for _ in range(rng.integers(1, 4)):
+        width_px = log_uniform(rng, 0.8, 8)
+        length_px, bend_rad = log_uniform(rng, 20, 450), log_uniform(rng, 0.05, 1.5)
+        mark = _strokes(size_px, [_arc(rng, size_px, length_px, rng.uniform(0, np.pi), bend_rad)], width_px)
+        bed = blotches(rng, picture.shape, rng.uniform(2, 6)) + blotches(rng, picture.shape, 35)
+        mark = cv2.blur(mark, (2, 2)) * np.clip(0.8 + rng.uniform(0.1, 0.6) * bed, 0, 1.5)
+        depth = log_uniform(rng, 0.06, 0.5) * rng.choice([1, 1, -0.7])
+        picture *= 1 - depth * (
+            mark - rng.uniform(0, 0.8) * (rng.random() < 0.5) * shifted(rng, mark, width_px)
+        )
+
+
+def board_grain(rng: Generator, picture: Floats) -> None:
+    """The imprint of timber shuttering: contours that flow along the board."""
+    flow = blotches(rng, picture.shape, rng.uniform(25, 70), rng.uniform(3, 9))
+    rings = flow * rng.uniform(0.3, 2) + np.arange(len(picture), dtype=np.float32) / rng.uniform(6, 40)
+    grain = np.abs(np.sin(np.pi * rings)) ** 12 * np.clip(0.5 + 0.6 * clouds(rng, picture.shape, 30, 3), 0, 1)
+    picture *= 1 + rng.uniform(-0.3, 0.15) * (grain.T if rng.random() < 0.5 else grain)
+
+
+def rims(rng: Generator, picture: Floats) -> None:
+    """Tie holes, plugs and half-bared stones: round, and shaded along one side."""
+    size_px, angles = len(picture), np.linspace(0, 2 * np.pi, 24)
+    outlines = []
+    for _ in range(rng.integers(1, 5)):
+        radii_px = log_uniform(rng, 6, 45) * (1 + rng.uniform(0, 0.1) * rng.standard_normal(len(angles)))
+        circle = np.stack([np.cos(angles), np.sin(angles) * rng.uniform(0.6, 1)], axis=1)
+        outlines.append(circle * radii_px[:, None] + rng.uniform(0, size_px, 2))
+    plugs = _strokes(size_px, outlines, 0, filled=True)
+    rim = plugs - shifted(rng, plugs, log_uniform(rng, 1, 5))
+    picture *= 1 + rng.uniform(-0.3, 0.15) * plugs - rng.uniform(0.15, 0.65) * np.maximum(rim, -0.4)
+
+
+def background(rng: Generator, picture: Floats) -> Floats:
+    """What lies beyond the structure's edge: sky, water or trees, out of focus."""
+    size_px = len(picture)
+    scene = log_uniform(rng, 20, 240) * np.exp(rng.uniform(0, 0.6) * clouds(rng, picture.shape, 30))
+    if rng.random() < 0.6:
+        vegetation(rng, scene)
+    edge = _arc(rng, size_px, 5 * size_px, _heading_rad(rng), 0.01)
+    beyond = edge + (edge[-1] - edge[0])[::-1] * (1, -1) * rng.choice([-1, 1])
+    side = _strokes(size_px, [np.concatenate([edge, beyond[::-1]])], 0, filled=True)
+    return _cover(picture, side, np.asarray(cv2.GaussianBlur(scene, (0, 0), log_uniform(rng, 0.6, 4))))
 
 
 def vegetation(rng: Generator, picture: Floats) -> Floats:
@@ -213,9 +271,10 @@ def fittings(rng: Generator, picture: Floats) -> Floats:
 
 # Listed as often as each is met on a structure.
 PAINTERS: tuple[Painter, ...] = (
-    *[formwork_lines] * 5,
-    *[bugholes, stains] * 4,
-    *[scratches, spall, scribbles, cables, vegetation] * 2,
+    *[formwork_lines] * 6,
+    *[bugholes, stains, gouges] * 4,
+    *[scratches, spall, scribbles, cables, vegetation, board_grain, rims] * 2,
+    background,
     joint,
     lettering,
     fence,

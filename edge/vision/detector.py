@@ -3,32 +3,28 @@
 from concurrent.futures import Executor
 
 import numpy as np
-import xgboost
 
-from edge.records.arrays import Floats, Grey, Mask
-from edge.vision.candidates import SURE_LOGIT, Candidates, find_candidates
+from edge.records.arrays import Grey, Mask
+from edge.vision.candidates import find_candidates
 from edge.vision.detection import Detection
+from edge.vision.head import Head
 from edge.vision.model_folder import Model
-from edge.vision.network import Network
+from edge.vision.network import FAINT_CODE, SURE_CODE, Network
+from edge.vision.traits import describe
 
 
 class NetworkDetector:
     def __init__(self, model: Model) -> None:
         self._network = Network(model.network)
-        self._head = xgboost.Booster({"nthread": 1}, model_file=bytearray(model.head))
+        self._head = Head(model.head)
         self._threshold = model.manifest.threshold
 
-    def propose(self, grey: Grey, pool: Executor, ignored: Mask | None = None) -> Candidates:
-        return find_candidates(self._network.respond(grey, pool), ignored)
-
-    def confidences(self, descriptions: Floats) -> Floats:
-        return np.asarray(self._head.inplace_predict(descriptions) if len(descriptions) else [], np.float32)
-
     def detect(self, grey: Grey, pool: Executor, ignored: Mask | None) -> Detection:
-        found = self.propose(grey, pool, ignored)
-        confidences = self.confidences(found.descriptions)
+        found = find_candidates(self._network.respond(grey, pool, ignored), grey.shape)
+        confidences = self._head.confidences(describe(found))
         accepted = confidences >= self._threshold
-        kept = accepted[found.owners]
-        owners = (np.cumsum(accepted) - 1)[found.owners[kept]]
-        sure = found.logits[kept] > SURE_LOGIT
-        return Detection(found.x_px[kept], found.y_px[kept], owners, sure, confidences[accepted], grey.shape)
+        codes = found.cells.codes
+        chosen = (codes > FAINT_CODE) & accepted[found.owners, None]
+        x_px, y_px, cells = found.cells.pixels(chosen)
+        owners = (np.cumsum(accepted) - 1)[found.owners][cells]
+        return Detection(x_px, y_px, owners, codes[chosen] > SURE_CODE, confidences[accepted], grey.shape)

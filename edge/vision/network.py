@@ -8,14 +8,16 @@ from itertools import pairwise, product
 import cv2
 import numpy as np
 import onnxruntime
+from numpy.typing import NDArray
 
-from edge.records.arrays import Floats, Grey, Indices
+from edge.records.arrays import Grey, Indices, Mask
 from edge.vision.contrast import CELL_PX, local_contrast, to_cells
 
 STRIDE_PX = 32  # the network's coarsest step; its input is a multiple of this
 FEATURE_STEP_PX = 16
 LOGIT_STEP, LOGIT_ZERO = 1 / 16, 128  # its output is the logit in these 8-bit steps
-FAINTEST_LOGIT = -1.75  # a chance of 15%: enough to carry a crack across a faint stretch
+SURE_CODE = LOGIT_ZERO  # above this, a pixel is more likely crack than not
+FAINT_CODE = LOGIT_ZERO - 32  # a chance of 12%: enough to carry a crack across a faint stretch
 
 _LARGEST_BLOCK_PX = 2752
 _MARGIN_PX = 64  # of context around a block
@@ -23,14 +25,23 @@ _MARGIN_PX = 64  # of context around a block
 
 @dataclass(frozen=True)
 class Response:
-    """The pixels that may be crack. All later work scales with these, not with the frame."""
+    """The cells in which the network sees some crack. All later work scales with these, not the frame."""
 
-    x_px: Indices
-    y_px: Indices
-    logits: Floats
-    contrast: Grey  # the code that the network saw at each
-    features: Grey  # rows × columns × channels, every FEATURE_STEP_PX
-    shape: tuple[int, ...]
+    rows: Indices
+    columns: Indices
+    codes: Grey  # cells × 16: each pixel's logit, or 0 where it is not to be counted
+    contrast: Grey  # cells × 16: what the network saw
+    features: Grey  # cells × channels
+
+    def only(self, chosen: NDArray[np.bool_]) -> "Response":
+        kept = np.flatnonzero(chosen)
+        return Response(*(values.take(kept, axis=0) for values in vars(self).values()))
+
+    def pixels(self, chosen: NDArray[np.bool_]) -> tuple[Indices, Indices, Indices]:
+        """The x, y and cell of each pixel that is chosen among the codes."""
+        hits = np.flatnonzero(chosen)
+        cells, within = hits >> 4, hits & 15
+        return self.columns[cells] * CELL_PX + (within & 3), self.rows[cells] * CELL_PX + (within >> 2), cells
 
 
 class Network:
@@ -39,49 +50,55 @@ class Network:
         options.intra_op_num_threads = 1  # blocks run side by side, which scales better and never spins
         options.enable_mem_pattern = False  # it would keep a plan for every size of picture
         self._session = onnxruntime.InferenceSession(onnx_model, options, ["CPUExecutionProvider"])
-        self._channels: int = self._session.get_outputs()[1].shape[-1]
 
-    def respond(self, grey: Grey, pool: Executor) -> Response:
-        contrast = local_contrast(grey)
-        rows, columns = (_blocks(side_px) for side_px in grey.shape)
-        grid = (rows[-1].stop // FEATURE_STEP_PX, columns[-1].stop // FEATURE_STEP_PX)
-        features = np.empty((*grid, self._channels), np.uint8)
-        found = pool.map(partial(self._run_block, contrast, features), product(rows, columns))
-        x_px, y_px, codes = (np.concatenate(parts) for parts in zip(*found, strict=True))
-        logits = (codes.astype(np.float32) - LOGIT_ZERO) * np.float32(LOGIT_STEP)
-        return Response(x_px, y_px, logits, contrast[y_px, x_px], features, grey.shape)
+    def respond(self, grey: Grey, pool: Executor, ignored: Mask | None = None) -> Response:
+        blocks = product(*(_blocks(side_px) for side_px in grey.shape))
+        found = pool.map(partial(self._run_block, local_contrast(grey)), blocks)
+        response = Response(
+            *map(np.concatenate, zip(*(vars(block).values() for block in found), strict=True))
+        )
+        if ignored is not None:
+            counted = response.codes > FAINT_CODE
+            x_px, y_px, _ = response.pixels(counted)
+            response.codes[counted] *= ignored[y_px, x_px] == 0
+        return response
 
-    def _run_block(
-        self, contrast: Grey, features: Grey, block: tuple[slice, slice]
-    ) -> tuple[Indices, Indices, Grey]:
-        rows, columns = block
-        top, left = max(rows.start - _MARGIN_PX, 0), max(columns.start - _MARGIN_PX, 0)
-        window = contrast[top : rows.stop + _MARGIN_PX, left : columns.stop + _MARGIN_PX]
-        below, beside = (-side_px % STRIDE_PX for side_px in window.shape)
+    def _run_block(self, contrast: Grey, block: tuple[slice, slice]) -> Response:
+        rows_px, columns_px = block
+        top, left = max(rows_px.start - _MARGIN_PX, 0), max(columns_px.start - _MARGIN_PX, 0)
+        window = contrast[top : rows_px.stop + _MARGIN_PX, left : columns_px.stop + _MARGIN_PX]
+        height, width = window.shape
+        below, beside = -height % STRIDE_PX, -width % STRIDE_PX
         if below or beside:
             window = np.asarray(cv2.copyMakeBorder(window, 0, below, 0, beside, cv2.BORDER_REFLECT))
-        (codes,), (seen,) = self._session.run(None, {"cells": to_cells(window)[None]})
+        seen = to_cells(window)
+        (codes,), (features,) = self._session.run(None, {"cells": seen[None]})
 
-        own = features[_coarse(rows), _coarse(columns)]
-        row, column = (rows.start - top) // FEATURE_STEP_PX, (columns.start - left) // FEATURE_STEP_PX
-        own[:] = seen[row : row + own.shape[0], column : column + own.shape[1]]
+        # The margins belong to other blocks, and the mirrored fringe to none.
+        by_pixel = codes.reshape(*codes.shape[:2], CELL_PX, CELL_PX)
+        _clear_outside(by_pixel.transpose(0, 2, 1, 3), rows_px.start - top, min(rows_px.stop - top, height))
+        _clear_outside(
+            by_pixel.transpose(1, 3, 0, 2), columns_px.start - left, min(columns_px.stop - left, width)
+        )
+        halves = (codes > FAINT_CODE).view(np.uint64)
+        rows, columns = np.divmod(np.flatnonzero((halves[..., 0] | halves[..., 1]) != 0), codes.shape[1])
+        cells_per_feature = FEATURE_STEP_PX // CELL_PX
+        return Response(
+            rows + top // CELL_PX,
+            columns + left // CELL_PX,
+            codes[rows, columns],
+            seen[rows, columns],
+            features[rows // cells_per_feature, columns // cells_per_feature],
+        )
 
-        hits = np.flatnonzero(codes > round(LOGIT_ZERO + FAINTEST_LOGIT / LOGIT_STEP))
-        cell = hits // CELL_PX**2
-        cell_row, within = cell // codes.shape[1], hits - cell * CELL_PX**2
-        down = within // CELL_PX
-        y_px = top + cell_row * CELL_PX + down
-        x_px = left + (cell - cell_row * codes.shape[1] - down) * CELL_PX + within
-        inside = (y_px >= rows.start) & (y_px < min(rows.stop, contrast.shape[0]))
-        inside &= (x_px >= columns.start) & (x_px < min(columns.stop, contrast.shape[1]))
-        return x_px[inside], y_px[inside], codes.ravel()[hits[inside]]
+
+def _clear_outside(lines: Grey, start_px: int, stop_px: int) -> None:
+    """`lines` is indexed by cell, then by pixel within the cell."""
+    last, within = divmod(stop_px, CELL_PX)
+    lines[: start_px // CELL_PX] = lines[last : last + 1, within:] = lines[last + 1 :] = 0
 
 
 def _blocks(side_px: int) -> list[slice]:
     """Even spans that cover the side, whatever the number of cores, so every computer gets one result."""
     count, strides = -(-side_px // _LARGEST_BLOCK_PX), -(-side_px // STRIDE_PX)
     return [slice(*ends) for ends in pairwise(strides * i // count * STRIDE_PX for i in range(count + 1))]
-
-
-def _coarse(span_px: slice) -> slice:
-    return slice(span_px.start // FEATURE_STEP_PX, span_px.stop // FEATURE_STEP_PX)

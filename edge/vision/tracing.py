@@ -66,7 +66,9 @@ def _links(grid: Grey, nodes: Indices) -> Indices:
         columns + 1: flat[nodes + columns + 1] & ~right & ~down,
         columns - 1: flat[nodes + columns - 1] & ~left & ~down,
     }
-    return np.hstack([[np.flatnonzero(has), np.searchsorted(nodes, nodes[has] + to)] for to, has in steps.items()])
+    return np.hstack(
+        [[np.flatnonzero(has), np.searchsorted(nodes, nodes[has] + to)] for to, has in steps.items()]
+    )
 
 
 def _graph(links: Indices, size: int) -> csr_array:

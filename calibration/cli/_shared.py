@@ -1,0 +1,41 @@
+"""What the commands that read labelled folders have in common."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from edge.errors import UsageError
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+labelled_folders = click.argument("folders", nargs=-1, required=True, type=click.Path(path_type=Path))
+model_option = click.option(
+    "--model",
+    "model_dir",
+    type=click.Path(path_type=Path),
+    help="A model folder. Default: the shipped model.",
+)
+model_out_option = click.option(
+    "--out",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The model folder to write.",
+)
+seed_option = click.option("--seed", default=0, show_default=True, type=click.IntRange(0, 2**31))
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON.")
+
+
+def require_training_extra() -> None:
+    if not all(map(find_spec, ["torch", "onnx"])):
+        raise UsageError("training needs PyTorch and onnx: in a checkout, run pip install '.[train]'")
+
+
+def progress_bars() -> "Progress":
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    return Progress(console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal)
