@@ -93,7 +93,7 @@ def prune_command(data: Path | None, config_file: Path | None, survey: str, yes:
 @click.option("--mqtt", metavar="URL", help="The broker, as mqtt[s]://HOST:PORT. Default: the config's.")
 @click.option("--json", "as_json", is_flag=True, help="Print each alert as a line of JSON.")
 def collect_command(data: Path | None, config_file: Path | None, mqtt: str | None, as_json: bool) -> None:
-    """Log what other devices publish and print their alerts, until stopped."""
+    """Log what a fleet publishes, and print its alerts. Runs until stopped."""
     from edge.mqtt.connection import Broker
     from edge.store.log import Log
     from edge.survey.collector import Collector

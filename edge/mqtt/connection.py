@@ -225,11 +225,14 @@ def _credential(path: Path) -> Path:
 
 def _read_password(path: Path) -> str:
     try:
-        return _credential(path).read_text(encoding="utf-8-sig").rstrip("\r\n")
+        password = _credential(path).read_text(encoding="utf-8-sig").strip()
     except OSError as error:
         raise UsageError(f"mqtt.password_file {error.filename}: {error.strerror}") from None
     except UnicodeError:
         raise UsageError(f"mqtt.password_file {path} is not UTF-8 text") from None
+    if not password:
+        raise UsageError(f"mqtt.password_file {path} is empty")
+    return password
 
 
 def _tls_context(settings: MqttSettings) -> ssl.SSLContext:

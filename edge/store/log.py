@@ -5,6 +5,7 @@ import logging
 import os
 import sqlite3
 import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
@@ -26,7 +27,7 @@ T = TypeVar("T")
 class Log:
     """Safe to share between threads. All work is a function of the database, run as one transaction.
 
-    That function may be run twice, if the first try found the disk full or the log damaged.
+    That function is run again if a try finds the disk full, or the log locked or damaged.
     """
 
     def __init__(self, folder: Path, *, read_only: bool = False, replace_damaged: bool = False) -> None:
@@ -59,16 +60,14 @@ class Log:
         self.close()
 
     def _run(self, begin: str, work: Callable[[Database], T]) -> T:
-        with self._lock:
+        deadline = time.monotonic() + LOCK_WAIT_S
+        while True:
             try:
-                try:
-                    return self._transact(begin, work)
-                except sqlite3.DatabaseError as error:
-                    if not self._recover(error):
-                        raise
-                    return self._transact(begin, work)
+                with self._lock:
+                    return self._with_recovery(begin, work)
             except sqlite3.OperationalError as error:
-                raise InputError(f"{self.path} cannot be used: {error}") from error
+                if "locked" not in str(error) or time.monotonic() > deadline:
+                    raise InputError(f"{self.path} cannot be used: {error}") from error
             except OSError as error:
                 raise InputError(f"{error.filename or self.folder}: {error.strerror}") from error
             except sqlite3.DatabaseError as error:
@@ -77,6 +76,15 @@ class Log:
                 raise InputError(
                     f"{self.path} is damaged ({error}): move it aside, and try sqlite3's .recover on a copy"
                 ) from error
+            time.sleep(0.01)  # between short waits for another program, our own readers and Ctrl-C get a turn
+
+    def _with_recovery(self, begin: str, work: Callable[[Database], T]) -> T:
+        try:
+            return self._transact(begin, work)
+        except sqlite3.DatabaseError as error:
+            if not self._recover(error):
+                raise
+            return self._transact(begin, work)
 
     def _transact(self, begin: str, work: Callable[[Database], T]) -> T:
         db = self._db or self._connect()
@@ -95,7 +103,7 @@ class Log:
         elif not os.access(self.folder, os.W_OK) and not Path(f"{self.path}-wal").exists():
             options = "?immutable=1"  # on read-only media SQLite cannot make the index that WAL needs
         uri = self.path.resolve().as_uri() + options
-        connection = sqlite3.connect(uri, uri=True, timeout=LOCK_WAIT_S, check_same_thread=False)
+        connection = sqlite3.connect(uri, uri=True, timeout=0.05, check_same_thread=False)
         self._db = db = Database(connection, execute_plugins=False)
         try:
             db.execute("PRAGMA synchronous = FULL")

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import sqlite3
 import threading
 import time
 from collections.abc import Callable
@@ -14,7 +15,7 @@ from sqlite_utils import Database
 from edge.mqtt.connection import MAX_PACKET_BYTES, Broker, Connection
 from edge.mqtt.link import keep_connected
 from edge.mqtt.messages import Alert, Reply, State, topic
-from edge.records.result import RecordShape, alerts_of, to_json
+from edge.records.result import Record, RecordShape, alerts_of, to_json
 from edge.store import frames, notes
 from edge.store.log import Log
 from edge.survey import gaps
@@ -71,11 +72,12 @@ class Collector:
         alerts = []
         for message in batch:
             try:
-                alerts += self._take(db, message.topic, bytes(message.payload))
+                with db.atomic():
+                    alerts += self._take(db, message.topic, bytes(message.payload))
             except ValidationError as error:
                 first = error.errors()[0]
                 logger.warning("Ignored a message on %r: %r: %s", message.topic, first["loc"], first["msg"])
-            except ValueError as error:
+            except (ValueError, OverflowError, sqlite3.IntegrityError) as error:
                 logger.warning("Ignored a message on %r: %s", message.topic, error)
         return alerts
 
@@ -95,13 +97,17 @@ class Collector:
             alert = _checked(Alert, payload, device)
             return [alert] if frames.add_alert(db, alert) else []
         elif kind == "map":
-            record = _checked(RecordShape, payload, device)
-            self._saw(device, record["log"], record["sequence"])
-            if not frames.was_logged(db, record):
-                dropped = [alert for alert in alerts_of(record) if frames.add_alert(db, alert)]
-                frames.add(db, record, picture=None)
-                return dropped
+            return self._take_record(db, _checked(RecordShape, payload, device))
         return []
+
+    def _take_record(self, db: Database, record: Record) -> list[dict[str, Any]]:
+        """Returns those of its alerts that the broker dropped."""
+        dropped = []
+        if not frames.was_logged(db, record):
+            dropped = [alert for alert in alerts_of(record) if frames.add_alert(db, alert)]
+            frames.add(db, record, picture=None)
+        self._saw(record["device"], record["log"], record["sequence"])
+        return dropped
 
     def _saw(self, device: str, log_id: str, sequence: int) -> None:
         stream = self._streams.setdefault((device, log_id), Stream(device, log_id))
@@ -136,5 +142,4 @@ def _checked(shape: type[Alert | RecordShape], payload: bytes, device: str) -> d
     if shape.model_validate_json(payload).device != device:
         raise ValueError("it names another device than its topic does")
     message: dict[str, Any] = json.loads(payload)
-    to_json(message)  # refuses NaN in keys that the shape does not know, before anything is written
     return message

@@ -41,7 +41,7 @@ def login(tmp_path, broker, certs, monkeypatch):
     subprocess.run(["mosquitto_passwd", "-c", "-b", tmp_path / "edge.passwords", "rig", PASSWORD], check=True)
     example = re.sub("listener .*", "", (EXAMPLE / "edge.conf").read_text())
     broker.start(example.replace("/etc/mosquitto", str(tmp_path)), f"persistence_location {tmp_path}/")
-    (tmp_path / "certs" / "password").write_text(f"\ufeff{PASSWORD}\r\n", encoding="utf-8")
+    (tmp_path / "certs" / "password").write_text(f"\ufeff{PASSWORD} \r\n\r\n", encoding="utf-8")
     monkeypatch.setenv("CREDENTIALS_DIRECTORY", str(tmp_path / "certs"))
     url = broker.url.replace("mqtt", "mqtts")
     return {"url": url, "username": "rig", "password_file": "password", "ca_file": "broker.crt"}

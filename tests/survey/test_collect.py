@@ -111,20 +111,21 @@ def test_without_commands_a_gap_is_only_reported(tmp_path, broker, collecting, c
 
 
 def test_bad_messages_are_passed_over(tmp_path, broker, collecting, caplog):
-    [record] = log_frames(tmp_path / "rig", [picture(1, crack_px=6)])
+    first, record = log_frames(tmp_path / "rig", [picture(1), picture(2, crack_px=6)])
     changes = [
         {"schema": 2},
         {"device": "other"},
         {"sequence": 2**70},
-        {"cracks": [{}]},
         {"new": float("nan")},
+        {"cracks": [{}]},
     ]
+    changes += [{"frame": first["frame"]}, {"cracks": [record["cracks"][0] | {"length_px": 10**30}]}]
     bad = [b"\xff", b"[" * 50_000, b" " * 200_000, *(json.dumps(record | change) for change in changes)]
     sender = broker.listen("unused")
-    with collecting():
-        for payload in [*bad, record]:
+    with collecting() as alerts:
+        for payload in [first, *bad, record]:
             sender.publish("edge/rig/map", payload)
-        until(lambda: rows(tmp_path / "office"))
+        until(lambda: alerts)
     assert caplog.text.count("Ignored a message") == len(bad)
     assert rows(tmp_path / "office") == rows(tmp_path / "rig")
 
