@@ -1,6 +1,6 @@
 """How well edge-capture measures drawn cracks of known width and length on real concrete.
 
-    python benchmarks/widths.py CLEAN_PHOTO... [--cases 300] [--known-paths]
+    python benchmarks/widths.py CLEAN_PHOTO... [--cases 300] [--known-paths | --finest]
 
 The drawing shares no code with edge.synthetic, from which the detector learnt.
 """
@@ -38,8 +38,15 @@ class Case:
         return float(np.hypot(*np.diff(self.path_px, axis=0).T).sum())
 
 
-def draw_case(rng: np.random.Generator, surface: np.ndarray, width_px: float) -> Case:
-    """Some cracks end inside the picture and some cross it; some pictures are blurred whole."""
+def draw_case(
+    rng: np.random.Generator,
+    surface: np.ndarray,
+    width_px: float,
+    darkness: float,
+    blur_px: float,
+    blur_all: bool,
+) -> Case:
+    """Some cracks end inside the picture and some cross it."""
     padded = np.pad(surface, [(0, max(SIDE_PX - side, 0)) for side in surface.shape], mode="reflect")
     top, left = (rng.integers(side - SIDE_PX + 1) for side in padded.shape)
     surface = padded[top : top + SIDE_PX, left : left + SIDE_PX].astype(np.float32)
@@ -52,9 +59,10 @@ def draw_case(rng: np.random.Generator, surface: np.ndarray, width_px: float) ->
 
     pixels = np.indices(surface.shape)[::-1].reshape(2, -1).T
     away_px, _ = cKDTree(path).query(pixels, distance_upper_bound=width_px / 2 + 1)
-    covered = (width_px / 2 - away_px + 0.5).clip(0, 1).reshape(surface.shape).astype(np.float32)
-    darkness, blur_px = rng.uniform(0.4, 0.9), rng.uniform(0.7, 1.5)
-    if rng.random() < 0.5:
+    covered = (
+        (width_px / 2 - away_px + 0.5).clip(0, min(width_px, 1)).reshape(surface.shape).astype(np.float32)
+    )
+    if blur_all:
         picture = cv2.GaussianBlur(surface * (1 - darkness * covered), (0, 0), blur_px)
     else:
         picture = surface * (1 - darkness * cv2.GaussianBlur(covered, (0, 0), blur_px))
@@ -63,10 +71,17 @@ def draw_case(rng: np.random.Generator, surface: np.ndarray, width_px: float) ->
     return Case(jpeg, path[((path >= 0) & (path <= SIDE_PX - 1)).all(axis=1)], width_px, darkness, blur_px)
 
 
-def draw_cases(photographs: list[Path], count: int, seed: int) -> list[Case]:
+def draw_cases(photographs: list[Path], count: int, seed: int, hairlines: bool = False) -> list[Case]:
     rng, surfaces = np.random.default_rng(seed), [read_frame(path).grey for path in photographs]
-    widths_px = [rng.uniform(*BANDS_PX[number % len(BANDS_PX)]) for number in range(count)]
-    return [draw_case(rng, surfaces[rng.integers(len(surfaces))], width_px) for width_px in widths_px]
+    cases = []
+    for number in range(count):
+        if hairlines:
+            look = rng.uniform(0.3, 4), 0.8, rng.uniform(0.7, 2.5), True
+        else:
+            width_px = rng.uniform(*BANDS_PX[number % len(BANDS_PX)])
+            look = width_px, rng.uniform(0.4, 0.9), rng.uniform(0.7, 1.5), rng.random() < 0.5
+        cases.append(draw_case(rng, surfaces[rng.integers(len(surfaces))], *look))
+    return cases
 
 
 def from_known_path(case: Case) -> list[dict]:
@@ -77,7 +92,7 @@ def from_known_path(case: Case) -> list[dict]:
     return [crack.as_record() for crack in measure_cracks(grey, [trace], None)]
 
 
-def through_command(cases: list[Case]) -> list[list[dict]]:
+def through_command(cases: list[Case]) -> list[dict]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "drawn")
         folder.mkdir()
@@ -91,8 +106,7 @@ def through_command(cases: list[Case]) -> list[list[dict]]:
             f"{scratch}/data",
         ]
         lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
-    cracks = {int(Path(record["source"]).stem): record["cracks"] for record in map(json.loads, lines)}
-    return [cracks[number] for number in range(len(cases))]
+    return sorted(map(json.loads, lines), key=lambda record: int(Path(record["source"]).stem))
 
 
 def longest_on_path(case: Case, cracks: list[dict]) -> dict | None:
@@ -134,14 +148,35 @@ def print_table(pairs: list[tuple[Case, dict | None]]) -> None:
     print(table_row("all", pairs))
 
 
+def print_finest(cases: list[Case], records: list[dict]) -> None:
+    """Whether a crack as wide as a frame's `finest_crack_px` really gets found."""
+    stated = [
+        (c, r) for c, r in zip(cases, records, strict=True) if r["finest_crack_px"] and r["coverage"] > 0.5
+    ]
+    ratios = np.array([case.width_px / record["finest_crack_px"] for case, record in stated])
+    found = np.array([longest_on_path(case, record["cracks"]) is not None for case, record in stated])
+    print("| Width over the stated finest | Cases | Found |\n| --- | --- | --- |")
+    for low, high in ((0, 0.5), (0.5, 1), (1, 1.5), (1.5, 4)):
+        band = found[(low <= ratios) & (ratios < high)]
+        print(f"| {low}–{high} | {len(band)} | {band.sum() / max(len(band), 1):.0%} |")
+
+
 @click.command(help=__doc__)
 @click.argument("photographs", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
 @click.option("--cases", "count", default=300, type=click.IntRange(min=len(BANDS_PX)))
 @click.option("--seed", default=1)
 @click.option("--known-paths", is_flag=True, help="Measure along the true paths, without the detector.")
-def main(photographs: list[Path], count: int, seed: int, known_paths: bool) -> None:
-    cases = draw_cases(photographs, count, seed)
-    results = [from_known_path(case) for case in cases] if known_paths else through_command(cases)
+@click.option("--finest", is_flag=True, help="Check the finest crack that each frame states, on hairlines.")
+def main(photographs: list[Path], count: int, seed: int, known_paths: bool, finest: bool) -> None:
+    cases = draw_cases(photographs, count, seed, hairlines=finest)
+    if finest:
+        print_finest(cases, through_command(cases))
+        return
+    results = (
+        [from_known_path(case) for case in cases]
+        if known_paths
+        else [r["cracks"] for r in through_command(cases)]
+    )
     print_table([(case, longest_on_path(case, cracks)) for case, cracks in zip(cases, results, strict=True)])
 
 

@@ -70,11 +70,12 @@ def finest_crack_px(blur_px: float) -> float:
 def scale_record(scale: Scale | None, blur_px: float | None) -> dict[str, Any]:
     """What a frame's record says about its scale, and about what "clear" means in it."""
     finest_px = None if blur_px is None else finest_crack_px(blur_px)
+    mm_per_px = scale and (scale.coarsest_mm_per_px or scale.mm_per_px)
     return {
         "mm_per_px": scale and scale.mm_per_px,
         "scale_source": scale and scale.source,
         "calibration": scale and scale.lens and scale.lens.id,
         "scale": scale and scale.as_record(),
         "finest_crack_px": finest_px and round(finest_px, 2),
-        "finest_crack_mm": round(finest_px * scale.mm_per_px, 3) if scale and finest_px else None,
+        "finest_crack_mm": round(finest_px * mm_per_px, 3) if mm_per_px and finest_px else None,
     }

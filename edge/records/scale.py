@@ -40,12 +40,14 @@ class Scale:
     lens: Lens | None = None
     # From undistorted pixels to the surface, row by row, when the tilt is known.
     homography: tuple[float, ...] | None = None
+    coarsest_mm_per_px: float | None = None  # anywhere in the frame, when the tilt is known
     # Otherwise: the tilt allowed for, and the camera's geometry, which says what that does off centre.
     tilt_deg: float = 0.0
     focal_px: float | None = None
     # The middle of what fixed the scale. A marker's uncertainty grows with the distance from it.
     anchor_px: tuple[float, float] | None = None
     uncertainty_per_px: float = 0.0
+    marker_px: tuple[tuple[int, int], ...] = ()  # the corners of its white margin: no crack lies within
 
     def to_mm(self, points_px: ArrayLike) -> NDArray[np.float64]:
         """n × (x, y) on the surface, with axes that follow the picture's."""

@@ -15,6 +15,7 @@ FULL_FRAME_DIAGONAL_MM = math.hypot(36, 24)
 NOMINAL_UNCERTAINTY = 0.03  # of a focal length as marked on a lens, with its uncorrected distortion
 CALIBRATED_UNCERTAINTY = 0.01
 _SENSOR_SHAPES = (4 / 3, 3 / 2, 16 / 9)
+_SENSOR_WIDTHS_MM = (43.8, 35.9, 23.5, 22.3, 17.3, 13.2)
 _SAME_SIZE = 0.12  # how far two statements of a focal length may differ and still mean the same picture
 LENS_FILE = TypeAdapter(Lens)
 
@@ -70,19 +71,24 @@ def exif_camera(exif: Exif, size_px: tuple[int, int]) -> Camera:
     diagonal_px = long_px * 1.225 if wide else math.hypot(long_px, short_px)
     by_equivalent_px = (exif.focal_35mm or 0) * diagonal_px / FULL_FRAME_DIAGONAL_MM
 
-    if by_equivalent_px:
-        if (by_sensor_px and zoom > 1 and _agree(by_sensor_px * zoom, by_equivalent_px)) or (
-            exif.make or ""
-        ).casefold() == "apple":
-            by_equivalent_px /= zoom
-        for exact_px in ((exif.calibrated_focal_px or 0) * resized, by_sensor_px):
-            if _agree(exact_px, by_equivalent_px):
-                return Camera(exact_px * zoom, NOMINAL_UNCERTAINTY, focal_mm)
-        rounding = 0.5 / (exif.focal_35mm or 1)  # EXIF holds whole millimetres
-        return Camera(by_equivalent_px * zoom, NOMINAL_UNCERTAINTY + rounding + 0.02 * wide, focal_mm)
-    if by_sensor_px and exif.recorded_size_px:
+    if not by_equivalent_px:
+        # Without the recorded size, only a sensor of a usual width shows that it was not resized.
+        sensor_mm = long_px / (exif.sensor_px_per_mm or math.inf)
+        usual = any(abs(sensor_mm / width_mm - 1) < 0.02 for width_mm in _SENSOR_WIDTHS_MM)
+        if not (by_sensor_px and (exif.recorded_size_px or usual)):
+            raise NoScale("the photograph's EXIF does not give its focal length and sensor size")
         return Camera(by_sensor_px * zoom, NOMINAL_UNCERTAINTY, focal_mm)
-    raise NoScale("the photograph's EXIF does not give its focal length and sensor size")
+
+    # Some makers count the digital zoom in the equivalent, and some do not.
+    apple = (exif.make or "").casefold() == "apple"
+    if apple or _agree(by_sensor_px * zoom, by_equivalent_px):
+        by_equivalent_px /= zoom
+    for exact_px in ((exif.calibrated_focal_px or 0) * resized, by_sensor_px):
+        if _agree(exact_px, by_equivalent_px):
+            return Camera(exact_px * zoom, NOMINAL_UNCERTAINTY, focal_mm)
+    rounding = 0.5 / (exif.focal_35mm or 1)  # EXIF holds whole millimetres
+    doubt = NOMINAL_UNCERTAINTY + rounding + 0.02 * wide + (0 if apple else zoom - 1)
+    return Camera(by_equivalent_px * zoom, doubt, focal_mm)
 
 
 def _agree(one_px: float, other_px: float) -> bool:

@@ -1,5 +1,7 @@
 """The scale from a printed ArUco marker on the surface, which also gives the angle of view."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +23,9 @@ Corners = NDArray[np.float64]
 
 def marker_scale(grey: Grey, side_mm: float, lens: Lens | None) -> Scale:
     """From the largest marker in view."""
-    corners_px = _fit_corners(grey, _find(grey), lens)
+    rough_px = _find(grey)
+    corners_px = _fit_corners(grey, rough_px, lens)
+    margin_px = rough_px + (rough_px - rough_px.mean(axis=0)) * 2 / CELLS
     homography, _ = cv2.findHomography(corners_px, _SQUARE * side_mm)
     height, width = grey.shape
     middle_px = corners_px.mean(axis=0)
@@ -40,15 +44,19 @@ def marker_scale(grey: Grey, side_mm: float, lens: Lens | None) -> Scale:
     homography = turn @ homography
 
     side_px = cv2.contourArea(corners_px.astype(np.float32)) ** 0.5
-    return Scale(
+    scale = Scale(
         source="marker",
         mm_per_px=float(f"{mm_per_px:.6g}"),
         uncertainty=round(PRINT_UNCERTAINTY + 2 * CORNER_UNCERTAINTY_PX / side_px, 4),
         lens=lens,
         homography=tuple(float(f"{value:.8g}") for value in (homography / homography[2, 2]).flat),
+        marker_px=tuple((round(x), round(y)) for x, y in margin_px.tolist()),
         anchor_px=(round(float(middle_px[0]), 1), round(float(middle_px[1]), 1)),
         uncertainty_per_px=float(f"{4 * CORNER_UNCERTAINTY_PX / side_px**2:.3g}"),
     )
+    frame_px = _SQUARE * (width - 1, height - 1)
+    steps_mm = np.stack([scale.to_mm(frame_px + step) - scale.to_mm(frame_px) for step in np.eye(2)], axis=1)
+    return replace(scale, coarsest_mm_per_px=float(f"{np.linalg.svd(steps_mm, compute_uv=False).max():.4g}"))
 
 
 def _find(grey: Grey) -> Corners:

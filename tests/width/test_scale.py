@@ -57,6 +57,7 @@ def test_the_rigs_settings_never_apply_to_a_photograph():
         ((1500, 1000), {"recorded_size_px": (1500, 1000)}, 4500),  # the editor rewrote the size
         ((1500, 1000), {"focal_35mm": None}, 4500),
         ((1500, 1000), {"sensor_px_per_mm": None, "recorded_size_px": None}, 4500),
+        ((6000, 4000), {"focal_35mm": None, "recorded_size_px": None}, 4500),
         ((6000, 4000), {"digital_zoom": 2}, 2250),
         ((6000, 4000), {"digital_zoom": 2, "focal_35mm": 48}, 2250),  # the equivalent includes the zoom
         (
@@ -78,6 +79,7 @@ def test_exif_allows_for_turning_resizing_and_zoom(size_px, changes, field_mm):
         (frame((4000, 3000), exif=FULL_FRAME), "cropped"),
         (frame((3000, 2000), exif=replace(FULL_FRAME, cropped=True)), "cropped"),
         (frame((3000, 1200), exif=replace(FULL_FRAME, recorded_size_px=(3000, 1200))), "cropped"),
+        (frame((1500, 1000), exif=Exif(focal_mm=24, sensor_px_per_mm=6000 / 36)), "EXIF does not give"),
         (frame(exif=Exif(focal_mm=24)), "EXIF does not give"),
         (frame(exif=replace(FULL_FRAME, focal_mm=400)), "300 mm is inside the focal length"),
         (frame((1920, 1080)), "1920×1080"),
@@ -89,6 +91,12 @@ def test_no_scale_comes_with_its_cause_in_one_line(photograph, cause):
     (hint,) = scales.hint(photograph).splitlines()
     assert cause in hint
     assert "--mm-per-px" in hint
+
+
+def test_a_zoom_that_may_be_counted_twice_shows_in_the_uncertainty():
+    scale = finder(distance_mm=3000).with_scale(frame(exif=Exif(focal_35mm=24, digital_zoom=2))).scale
+    assert scale.mm_per_px == 0.375
+    assert scale.uncertainty >= 1
 
 
 def test_unknown_tilt_counts_for_more_off_centre():
@@ -151,6 +159,7 @@ def test_the_printed_marker_corrects_an_oblique_view(tmp_path, tilt_deg, roll_de
     assert Scale.from_record(json.loads(json.dumps(scale.as_record()))) == scale
     crack = measure_cracks(grey, [trace([(line(*path), 8)])], scale)[0].as_record()
     assert scale.source == "marker"
+    assert (scale.coarsest_mm_per_px > 1.3 * scale.mm_per_px) == (tilt_deg > 0)
     assert crack["length_mm"] == pytest.approx(160, rel=0.015)
     assert crack["width_mm"] == pytest.approx(2, rel=0.03)
     assert crack["orientation_deg"] == pytest.approx(-roll_deg % 180, abs=2)

@@ -17,7 +17,7 @@ from edge.vision.width.stations import Stations, argquantile_by, place_stations,
 # The maximum is the widest that a crack stays for about three strides, so no pit or junction can set it.
 SUSTAINED_STRIDE_PX = 8
 # What the fit cannot see: uneven edges, the camera's tone curve and sharpening.
-UNMODELLED_SHARE, UNMODELLED_PX = 0.04, 0.2
+UNMODELLED_SHARE, UNMODELLED_PX = 0.08, 0.15
 # Below the first width nothing is resolved. Below the second the width rests on the prior for darkness,
 # which is of no use once it leaves open the whole way from a crack that is noted to one that is repaired.
 UNRESOLVED_PX, PRIOR_BOUND_PX, USEFUL_UNCERTAINTY_MM = 0.4, 2.5, 0.2
@@ -31,7 +31,9 @@ def measure_cracks(grey: Grey, traces: Sequence[Trace], scale: Scale | None) -> 
     sections = measure_sections(grey, stations, points_px, mask_widths_px)
     points_px = sections.points_px
 
-    strides = np.ceil(np.maximum(SUSTAINED_STRIDE_PX, mask_widths_px) / stations.spacing_px).astype(np.intp)
+    strides = np.ceil(np.maximum(SUSTAINED_STRIDE_PX, 0.6 * mask_widths_px) / stations.spacing_px).astype(
+        np.intp
+    )
     widths_px = stations.running_median(sections.widths_px, taps=7, stride=strides)
     sustained = stations.last - stations.first >= 5 * strides
     typical, widest = _typical_and_widest(stations, widths_px, sustained)

@@ -14,8 +14,8 @@ from edge.vision.width.profiles import OFFSETS, half_depth_widths
 
 # Trust passes from the prior to the shape as the least width that the shape allows rises between these.
 SHAPELESS, SHAPELY = 1.3, 2.6
-# A dusty crack may be little over half as dark as the prior, but with a sample more its shape would show.
-PRIOR_UNCERTAINTY, LARGEST_PRIOR_UNCERTAINTY = 0.9, 1.05
+# A dusty crack may be half as dark as the prior, but with a sample more its shape would show.
+PRIOR_UNCERTAINTY, LARGEST_PRIOR_UNCERTAINTY = 1.0, 1.25
 _CORE = 1.5  # samples from the centre, within which even the sharpest camera spreads a hairline
 _SIGNIFICANT = 5  # times the surface's roughness
 

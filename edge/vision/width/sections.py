@@ -40,7 +40,8 @@ def measure_sections(grey: Grey, stations: Stations, points_px: Points, mask_wid
     )
 
     points_px = stations.smooth(points_px, sigma_px=2.5)
-    strides = stations.normals(points_px) * strides_px[:, None]
+    chords_px = np.maximum(mask_widths_px / 2, 5)  # a wide crack's direction is not that of each bump in it
+    strides = stations.normals(points_px, chords_px) * strides_px[:, None]
     darkness = read_darkness(grey, points_px, strides, cv2.INTER_LINEAR)
     light = _light_filled(darkness, parts, mask_widths)
     signs = np.where(light, np.float32(-1), np.float32(1))
@@ -48,9 +49,10 @@ def measure_sections(grey: Grey, stations: Stations, points_px: Points, mask_wid
     usual = stations.running_median(shifts, taps=5)
     shifts = np.where(np.abs(shifts - usual) > 1.5, usual, shifts)  # drawn off by a pit or a branch
     points_px = stations.smooth(points_px + shifts[:, None] * strides, sigma_px=2.0)
+    points_px = stations.straighten(points_px, mask_widths_px / np.float32(4))
     points_px = points_px.clip(0, np.array(grey.shape[::-1], np.float32) - 1)
 
-    normals = stations.normals(points_px)
+    normals = stations.normals(points_px, chords_px)
     darkness = read_darkness(grey, points_px, normals * strides_px[:, None], cv2.INTER_CUBIC) * signs
     widths, uncertainties = _widths(darkness, parts, strides_px[leaders])
     return Sections(points_px, normals, widths * strides_px, uncertainties, light)
@@ -82,5 +84,5 @@ def _widths(darkness: Floats, parts: Indices, strides_px: Floats) -> tuple[Float
     cores = middle(darkness, flat.clip(min=0)).clip(min=0.5 * fit.darkness[parts])
     shown = flat.clip(0, 1)
     looks = areas / (shown * cores + (1 - shown) * fit.darkness[parts])
-    widths = looks * (fit.widths / sum_by(parts, looks * weights))[parts]
+    widths = looks * (fit.widths / looks[argquantile_by(parts, looks, 0.5)])[parts]
     return widths, (fit.uncertainties / fit.widths)[parts]

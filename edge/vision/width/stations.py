@@ -58,6 +58,13 @@ class Stations:
             values = values + bend * (variance / passes / 2)
         return values
 
+    def straighten(self, points: Points, reaches_px: Floats) -> Points:
+        """Average each point with those so far before and after it."""
+        room = np.minimum(self.index - self.first, self.last - self.index)
+        reach = np.minimum((reaches_px / self.spacing_px).astype(np.intp), room)
+        before, after = points.take(self.index - reach, axis=0), points.take(self.index + reach, axis=0)
+        return np.asarray((before + points + after) / 3)
+
     def running_median(self, values: Floats, taps: int, stride: int | Indices = 1) -> Floats:
         """Near a path's end the window slides inwards, so the end itself never gets extra votes."""
         half = taps // 2
@@ -70,8 +77,8 @@ class Stations:
         """From each station to the next; zero at the end of a path."""
         return points.take(self.neighbour(1), axis=0) - points
 
-    def normals(self, points: Points) -> Points:
-        reach = max(1, round(5 / self.spacing_px))
+    def normals(self, points: Points, reaches_px: Floats) -> Points:
+        reach = np.rint(reaches_px / self.spacing_px).astype(np.intp).clip(min=1)
         chords = points.take(self.neighbour(reach), axis=0) - points.take(self.neighbour(-reach), axis=0)
         angles = np.arctan2(chords[:, 1], chords[:, 0])
         return np.column_stack([-np.sin(angles), np.cos(angles)])
