@@ -5,7 +5,6 @@ import os
 import sqlite3
 import subprocess
 import sys
-import tempfile
 from contextlib import closing
 from pathlib import Path
 
@@ -60,6 +59,7 @@ class Rig:
     """A config file and a data folder, and `edge-capture` run on them."""
 
     def __init__(self, folder):
+        folder.mkdir()
         self.folder, self.data = folder, folder / "data"
         self.config_path = folder / "config.toml"
         self._flags = ["--config", str(self.config_path), "--data", str(self.data)]
@@ -110,10 +110,9 @@ class Rig:
 
 
 @pytest.fixture
-def rig():
-    with tempfile.TemporaryDirectory() as folder:  # short, because a socket's path has a limit
-        rig = Rig(Path(folder))
-        yield rig
-        for process in rig.processes:
-            process.kill()
-            process.wait()
+def rig(tmp_path):
+    rig = Rig(tmp_path / "rig")
+    yield rig
+    for process in rig.processes:
+        process.kill()
+        process.wait()

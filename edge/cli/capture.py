@@ -1,5 +1,7 @@
 """The `edge-capture` command: its flags, and which job they ask for."""
 
+import os
+import stat
 import sys
 from pathlib import Path
 from typing import Any
@@ -75,6 +77,7 @@ def main(inputs: tuple[Path, ...], save: Path | None, as_json: bool, **flags: An
 
         Lights(config).close()
         return
+    _share_with_group(config.data)
     try:
         from edge.cli import jobs as run
         from edge.cli.terminal import Terminal
@@ -92,6 +95,13 @@ def main(inputs: tuple[Path, ...], save: Path | None, as_json: bool, **flags: An
         )
         sys.exit(_INTERRUPTED)
     sys.exit(0 if succeeded else 1)
+
+
+def _share_with_group(data: Path) -> None:
+    """In a folder that a group shares, what an operator creates must stay writable by the service."""
+    shared = stat.S_ISGID | stat.S_IWGRP
+    if data.is_dir() and data.stat().st_mode & shared == shared:
+        os.umask(os.umask(0) & ~stat.S_IRWXG)
 
 
 def _overrides(flags: dict[str, Any]) -> dict[str, Any]:

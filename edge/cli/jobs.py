@@ -11,9 +11,10 @@ from edge.cli.saving import save_pictures
 from edge.cli.terminal import Terminal
 from edge.config import Config
 from edge.daemon.checks import Checks
+from edge.daemon.desk import describe_daemon
 from edge.daemon.photographer import open_photographer
 from edge.daemon.service import Service
-from edge.daemon.spot_check import daemon_is_running, take_one
+from edge.daemon.spot_check import take_one
 from edge.daemon.status import Status
 from edge.errors import InputError
 from edge.pictures import read_frame
@@ -63,7 +64,7 @@ def once(config: Config, terminal: Terminal, save: Path | None) -> bool:
         frame, survey = finder.with_scale(take_one(config)), _camera_survey(config, pipeline)
         outcome = pipeline.process(frame, survey, photograph=frame.exif is not None, need_findings=bool(save))
         _report(terminal, finder, save, outcome)
-        if not daemon_is_running(config):
+        if not describe_daemon(config):
             pipeline.remember_survey(survey)
     terminal.summary(config.data, pipeline.messages_left)
     return not terminal.failures
@@ -72,7 +73,7 @@ def once(config: Config, terminal: Terminal, save: Path | None) -> bool:
 def daemon(config: Config, terminal: Terminal, save: Path | None) -> bool:
     for signal_number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(signal_number, lambda *_: sys.exit(0))  # nothing is in hand yet
-    if daemon_is_running(config):
+    if describe_daemon(config):
         raise InputError(f"the service is already running in {config.data}: use --once, or stop it first")
     inspector = Inspector(config.model, config.gate)
     report = partial(_report, terminal, ScaleFinder(config.scale, config.optics), save)
@@ -104,8 +105,9 @@ def _pipeline_beside_daemon(config: Config, save: Path | None) -> Pipeline:
     """A running daemon holds the broker's credentials and does the delivering."""
     if save:
         save.mkdir(parents=True, exist_ok=True)
-    inspector = Inspector(config.model, config.gate)
-    return Pipeline(config, inspector, config.device, deliver=not daemon_is_running(config))
+    service = describe_daemon(config)
+    deliver = service is None or service.broker != config.mqtt.url
+    return Pipeline(config, Inspector(config.model, config.gate), config.device, deliver=deliver)
 
 
 def _camera_survey(config: Config, pipeline: Pipeline) -> str:

@@ -7,7 +7,8 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from edge.config import Config
-from edge.daemon.spot_check import daemon_is_running, take_one
+from edge.daemon.desk import Description, check_daemons_broker, describe_daemon
+from edge.daemon.spot_check import take_one
 from edge.daemon.triggers import triggering
 from edge.devices.cameras import open_camera
 from edge.devices.lights import Lights
@@ -37,7 +38,7 @@ class Check:
 class Checks:
     def __init__(self, config: Config) -> None:
         self._config = config
-        self._service_runs = False
+        self._daemon: Description | None = None
         self._inspector: Inspector | None = None
         self._frame: Frame | None = None
 
@@ -61,8 +62,8 @@ class Checks:
                 yield Check(part, False, str(error))
 
     def _service(self) -> str:
-        self._service_runs = daemon_is_running(self._config)
-        return "running, so the camera is tested through it" if self._service_runs else "not running"
+        self._daemon = describe_daemon(self._config)
+        return "running, so the camera is tested through it" if self._daemon else "not running"
 
     def _model(self) -> str:
         # Without the ignore mask, which fits only the camera's frames.
@@ -73,7 +74,7 @@ class Checks:
         return f"{inspector.model_id} found the test crack"
 
     def _lights(self) -> str:
-        if self._service_runs:
+        if self._daemon:
             return "held by the service; they flash with the camera's test"
         with closing(Lights(self._config)) as lights:
             lights.switch_on(everything=True)
@@ -81,7 +82,7 @@ class Checks:
         return f"flashed all {len(self._config.lights.pins)} pins"
 
     def _trigger(self) -> str:
-        if self._service_runs:
+        if self._daemon:
             return "held by the service"
         with triggering(self._config, Track(0), lambda: None):
             return f"pin {self._config.trigger.pin} can be read"
@@ -89,10 +90,10 @@ class Checks:
     def _camera(self) -> str:
         camera = self._config.camera
         if camera.paces_itself:  # a frame taken from it here would be lost to the survey
-            if not self._service_runs:
+            if not self._daemon:
                 with open_camera(self._config):
                     pass
-            return f"{camera.name} is {'held by the service' if self._service_runs else 'ready'}"
+            return f"{camera.name} is {'held by the service' if self._daemon else 'ready'}"
         self._frame = frame = take_one(self._config)
         seen = f"{frame.source} gave {frame.grey.shape[1]}×{frame.grey.shape[0]} pixels"
         if self._inspector is None:
@@ -104,10 +105,8 @@ class Checks:
         return seen
 
     def _position(self) -> str:
-        if self._service_runs and self._frame is None:
-            return "held by the service"
-        if self._service_runs and self._frame:
-            known = [*(self._frame.position or ()), *(["range_mm"] if self._frame.range_mm else [])]
+        if self._daemon:
+            known = list(self._daemon.position)
         else:
             with track_position(self._config.position) as track:
                 time.sleep(_POSITION_WAIT_S)
@@ -145,5 +144,8 @@ class Checks:
         return text
 
     def _broker(self) -> str:
-        check_broker(self._config.mqtt)
+        if self._daemon and self._daemon.broker == self._config.mqtt.url:
+            check_daemons_broker(self._config)
+        else:
+            check_broker(self._config.mqtt)
         return f"{self._config.mqtt.url} accepted us"

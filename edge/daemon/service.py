@@ -9,8 +9,8 @@ from functools import partial
 from edge.config import Config
 from edge.daemon.back_off import BackOff
 from edge.daemon.capture import TICK_S, CaptureLoop
+from edge.daemon.desk import open_desk
 from edge.daemon.photographer import Photographer
-from edge.daemon.spot_check import lending_camera
 from edge.daemon.status import Status, read_temperature_c
 from edge.daemon.watchdog import Watchdog, notify
 from edge.errors import InputError
@@ -31,6 +31,7 @@ class Service:
         report: Callable[[Outcome], None],
     ) -> None:
         self._config, self._pipeline, self._status, self._report = config, pipeline, status, report
+        self._track = photographer.track
         self._finder = ScaleFinder(config.scale, config.optics)
         self._capture = CaptureLoop(config, photographer, status, self._keep)
         self._watchdog = Watchdog(config.watchdog.stall_s)
@@ -40,7 +41,7 @@ class Service:
 
     def run(self) -> bool:
         """Until stopped, or a recording ends. False if a thread is still busy; its frame waits on disk."""
-        with lending_camera(self._config, self._capture.lend_frame, self._keep):
+        with open_desk(self._config, self._track, self._capture.lend_frame, self._keep):
             notify("READY=1")
             threads = [self._start("capture", self._capture_frames), self._start("analysis", self._analyse)]
             self._watch(threads[1])

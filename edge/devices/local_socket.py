@@ -1,5 +1,6 @@
 """A Unix socket that the members of the service's group may talk to."""
 
+import os
 import socket
 import threading
 from collections.abc import Callable, Iterator
@@ -13,17 +14,16 @@ _MAX_CLIENTS = 8
 
 def connect(path: Path) -> socket.socket | None:
     """A link to whoever serves the socket, or None if nobody does."""
-    if not path.is_socket():
-        return None
-    link = socket.socket(socket.AF_UNIX)
     try:
-        link.connect(str(path))
-    except OSError as error:
-        link.close()
-        if isinstance(error, ConnectionRefusedError):  # left by a process that was killed
+        if not path.is_socket():
             return None
-        raise InputError(f"cannot reach {path} ({error.strerror}): join the group that owns it") from error
-    return link
+        with _address(path) as address, socket.socket(socket.AF_UNIX) as link:
+            link.connect(address)
+            return link.dup()
+    except ConnectionRefusedError:  # left by a process that was killed
+        return None
+    except PermissionError as error:
+        raise InputError(f"no permission to use {path.parent}: join the group that owns it") from error
 
 
 @contextmanager
@@ -36,7 +36,8 @@ def serving(path: Path, talk: Callable[[socket.socket], None]) -> Iterator[None]
         try:
             if path.is_socket():
                 path.unlink()
-            listener.bind(str(path))
+            with _address(path) as address:
+                listener.bind(address)
             path.chmod(0o660)
         except OSError as error:
             raise InputError(f"cannot listen on {path}: {error.strerror or error}") from error
@@ -63,3 +64,16 @@ def _accept(listener: socket.socket, talk: Callable[[socket.socket], None]) -> N
     with suppress(OSError):
         while seats.acquire():
             threading.Thread(target=attend, args=(listener.accept()[0],), daemon=True).start()
+
+
+@contextmanager
+def _address(path: Path) -> Iterator[str]:
+    """A socket's address may be only about 100 bytes long. Linux offers a short way to any folder."""
+    if len(os.fsencode(path)) < 100:
+        yield str(path)
+        return
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        yield f"/proc/self/fd/{folder}/{path.name}"
+    finally:
+        os.close(folder)

@@ -19,8 +19,12 @@ class RecordingPin(MockPin):
             note(f"{self.info.name} watched")
 
     def _follow_bench(self):
+        was_high = None
         while self.when_changed:
-            self.drive_high() if fault() == "input high" else self.drive_low()
+            if (high := fault() == "input high") != was_high:
+                self.drive_high() if high else self.drive_low()
+                note(f"input {'high' if high else 'low'}")
+            was_high = high
             time.sleep(0.01)
 
 
