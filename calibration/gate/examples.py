@@ -28,11 +28,12 @@ class Example:
         noise = _grade(faults.noise, fine=8, bad=14)
         compression = _grade(-min(faults.jpeg_qualities, default=100), fine=-35, bad=-15)
         defocus = 1.0 if self.blank else _grade(faults.defocus_sigma_px, fine=1.6, bad=2.5)
-        motion = np.nan if self.blank else _grade(faults.motion_px, fine=5, bad=11)
+        motion = 0.0 if self.blank else _grade(faults.motion_px, fine=5, bad=11)
         blur = 1.0 if 1 in (defocus, motion) else defocus + motion
         return {
             "blur": np.nan if 1 in (noise, compression) else blur,  # those two hide it
-            "motion": motion if defocus + motion == 1 else np.nan,  # which kind, given that there is blur
+            "motion": motion if defocus + motion == 1 else np.nan,
+            "blank": float(self.blank) if blur == 1 else np.nan,
             "noise": np.nan if compression == 1 else noise,
             "compression": compression,
         }
@@ -45,7 +46,8 @@ def _grade(amount: float, fine: float, bad: float) -> float:
 def draw_example(photograph: Grey, rng: np.random.Generator) -> Example:
     zoom = rng.choice([0.5, rng.uniform(0.5, 1), 1, rng.uniform(1, 1.3)], p=[0.2, 0.15, 0.55, 0.1])
     blank = rng.random() < 0.02
-    surface = _relit(_view(photograph, zoom, rng), rng, blank)
+    surface = _view(photograph, zoom, rng)
+    surface = _relit(_painted(surface, rng) if rng.random() < 0.2 else _reworked(surface, rng), rng, blank)
     faults = _draw_faults(rng)
     top, left = rng.integers(4, 12, 2)
     tile = faults.apply(surface, rng)[top : top + TILE_PX, left : left + TILE_PX]
@@ -64,14 +66,30 @@ def _view(photograph: Grey, zoom: float, rng: np.random.Generator) -> Floats:
     return np.asarray(cv2.resize(crop, (_SIDE_PX, _SIDE_PX), interpolation=method), np.float32)
 
 
+def _reworked(surface: Floats, rng: np.random.Generator) -> Floats:
+    """Another balance of fine grain and mottling."""
+    broad = cv2.GaussianBlur(surface, (0, 0), rng.uniform(3, 6))
+    return np.asarray(surface + (2 ** rng.normal(0, 0.6) - 1) * (broad - surface.mean()), np.float32)
+
+
+def _painted(surface: Floats, rng: np.random.Generator) -> Floats:
+    """Paint hides the mottling. A thin coat leaves the fine grain; a thick one only pores and cracks."""
+    if rng.random() < 0.5:
+        relief = surface - cv2.GaussianBlur(surface, (0, 0), rng.uniform(1.5, 4))
+    else:
+        relief = surface - cv2.GaussianBlur(surface, (0, 0), 8)
+        filled = np.quantile(abs(relief[::2, ::2]), 1 - 10 ** rng.uniform(-2.3, -1))
+        relief *= (abs(relief) / (filled + 0.1)).clip(0, 1) ** 4
+    return np.asarray(surface.mean() + relief + rng.uniform(0, 0.2) * (surface - surface.mean()), np.float32)
+
+
 def _relit(surface: Floats, rng: np.random.Generator, blank: bool) -> Floats:
-    """Other light and other finishes: paint lowers the contrast, and stains and shadows add broad patches."""
+    """Another exposure and contrast, with broad patches as of stains and shadows."""
     level = rng.uniform(45, 215)
     contrast = (
         0 if blank else np.exp(rng.uniform(np.log(0.3), np.log(1.8))) * (level / (surface.mean() + 10)) ** 0.5
     )
-    broad = cv2.GaussianBlur(surface, (0, 0), rng.uniform(3, 6))
-    relit = level + contrast * (surface - broad + 2 ** rng.normal(0, 0.6) * (broad - surface.mean()))
+    relit = level + contrast * (surface - surface.mean())
     if rng.random() < 0.4:
         cells = rng.integers(2, 12)
         patches = rng.normal(1, rng.uniform(0, 0.1), (cells, cells)).astype(np.float32)
@@ -89,14 +107,15 @@ def _draw_faults(rng: np.random.Generator) -> Faults:
         return 0.0
 
     saves = (amount((0.08, 3, 15), (0.01, 15, 35), (0.12, 35, 75)), amount((0.8, 70, 99)))
+    noise = amount((0.2, 0.5, 1.5), (0.42, 1.5, 5), (0.06, 5, 8), (0.09, 14, 35), (0.01, 35, 70))
     return Faults(
         defocus_sigma_px=amount(
             (0.12, 0.4, 1), (0.22, 1, 1.6), (0.04, 1.6, 2.5), (0.15, 2.5, 4), (0.04, 4, 12)
         ),
         disc=rng.random() < 0.25,
         motion_px=amount((0.08, 2, 5), (0.02, 5, 11), (0.14, 11, 20), (0.03, 20, 50)),
-        noise=amount((0.2, 0.5, 1.5), (0.42, 1.5, 5), (0.06, 5, 8), (0.09, 14, 35), (0.01, 35, 70)),
-        grain_sigma_px=amount((0.25, 0.4, 0.9)),
+        noise=noise,
+        grain_sigma_px=amount((0.25, 0.4, 0.9 if noise < 3 else 0.6)),  # smearing weakens noise
         sharpening=amount((0.15, 0.2, 1)),
         jpeg_qualities=tuple(round(quality) for quality in saves if quality),
     )

@@ -52,24 +52,27 @@ class Gate:
         statistics = Statistics.join(list(pool.map(Statistics.measure, tasks)))
         brisque = brisque_scores(statistics.brisque_moments).reshape(grid)
 
+        dark, glare = (
+            share.reshape(grid) > _LOST_SHARE for share in (statistics.dark_share, statistics.clipped_share)
+        )
+        flat = statistics.contrast.reshape(grid) < _LEAST_CONTRAST
+        wanted = ~self.ignored_tiles(grey.shape)
+        evidence = {
+            name: _with_neighbours(values.reshape(grid), wanted & ~(dark | glare | flat))
+            for name, values in self._network(statistics.features()).items()
+        }
+        blurred = evidence["blur"] > 0
+
         # The first fault that holds is the reason given, so causes come before their side effects.
         faults = {
             "small": np.full(grid, min(grey.shape) < _SMALLEST_SIDE_PX),
-            "dark": statistics.dark_share.reshape(grid) > _LOST_SHARE,
-            "glare": statistics.clipped_share.reshape(grid) > _LOST_SHARE,
-            "featureless": statistics.contrast.reshape(grid) < _LEAST_CONTRAST,
-        }
-        wanted = ~self.ignored_tiles(grey.shape)
-        exposed = wanted & ~np.any(list(faults.values()), axis=0)
-        evidence = {
-            name: _with_neighbours(values.reshape(grid), exposed)
-            for name, values in self._network(statistics.features()).items()
-        }
-        faults |= {
-            "compression": evidence["compression"] > 0,
+            "dark": dark,
+            "glare": glare,
+            "compression": ~flat & (evidence["compression"] > 0),
             "noise": evidence["noise"] > 0,
-            "motion": (evidence["blur"] > 0) & (evidence["motion"] > 0),
-            "defocus": evidence["blur"] > 0,
+            "featureless": flat | blurred & (evidence["blank"] > 0),
+            "motion": blurred & (evidence["motion"] > 0),
+            "defocus": blurred,
             "brisque": brisque >= self._brisque_threshold,
         }
         reasons = np.select(list(faults.values()), list(faults), "")

@@ -8,8 +8,9 @@ from edge.records.arrays import Floats
 
 SHIPPED_WEIGHTS = Path(__file__).with_name("data") / "network.npz"
 
-# The log odds of each fault, where "motion" says which kind any blur is; then the log of the blur's sigma.
-OUTPUTS = ("blur", "motion", "noise", "compression", "log_sigma_px")
+# The log odds of each fault, then the log of the blur's sigma. "motion" and "blank" only say which kind of
+# blur it is, where there is some.
+OUTPUTS = ("blur", "motion", "blank", "noise", "compression", "log_sigma_px")
 
 
 class FaultNetwork:
