@@ -22,7 +22,7 @@ class AlertRules:
 
     def crack_alerts(self, record: Record) -> list[dict[str, Any]]:
         """One alert for the worst of the cracks that pass every limit, or none."""
-        cracks = [crack for crack in record["cracks"] if self._passes(crack)]
+        cracks = [crack for crack in record["cracks"] if self.passes(crack)]
         if not cracks:
             return []
         worst = max(cracks, key=lambda crack: (crack["max_width_mm"] or 0, crack["max_width_px"] or 0))
@@ -42,7 +42,7 @@ class AlertRules:
             _facts(record, "blind", "; ".join([f"{incomplete_in_a_row} incomplete frames in a row", *advice]))
         ]
 
-    def _passes(self, crack: dict[str, Any]) -> bool:
+    def passes(self, crack: dict[str, Any]) -> bool:
         """What is unknown or uncertain counts against the structure."""
         limits = self._settings
         grade = crack["severity_range"][-1] if crack["severity_range"] else crack["severity"]

@@ -78,7 +78,7 @@ class Courier:
 
     def _settle(self, answers: dict[int, str | None], retrying: bool) -> None:
         refusals = [refusal for refusal in answers.values() if refusal]
-        if refusals and (not retrying or len(refusals) == len(answers)):
+        if retrying and len(refusals) == len(answers):
             self._retry_refused_at = time.monotonic() + RETRY_REFUSED_S
         if refusals and refusals[0] != self._last_refusal:
             self._last_refusal = refusals[0]

@@ -100,6 +100,8 @@ class Log:
         options = ""
         if not self._read_only:
             self.folder.mkdir(parents=True, exist_ok=True)
+            if not self.path.exists():
+                self.path.touch()  # SQLite would deny the group write access, whatever the umask
         elif not os.access(self.folder, os.W_OK) and not Path(f"{self.path}-wal").exists():
             options = "?immutable=1"  # on read-only media SQLite cannot make the index that WAL needs
         uri = self.path.resolve().as_uri() + options
