@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from calibration.cli._shared import json_option
+
 if TYPE_CHECKING:
     from collections.abc import Callable
 
@@ -49,7 +51,7 @@ def _size_option(name: str, text: str) -> "Callable[[FC], FC]":
 @click.option("--camera", help="For --live; by default the config's.")
 @click.option("--frames", type=click.IntRange(min=1), help="Stop --live after this many.")
 @click.option("--config", "config_path", type=_FILE, help="Take the rig from this file.")
-@click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
+@json_option
 def command(
     config_path: Path | None,
     camera: str | None,

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import click
 
+from calibration.cli._shared import json_option
+
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
@@ -12,7 +14,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.argument("pictures", nargs=-1, type=click.Path(path_type=Path))
 @click.option("--board", type=_FILE, help="Write the board to print, as a .pdf or .png.")
 @click.option("--out", default="lens.json", type=_FILE, show_default=True, help="The calibration.")
-@click.option("--json", "as_json", is_flag=True, help="Also print the calibration as JSON.")
+@json_option
 def command(pictures: tuple[Path, ...], board: Path | None, out: Path, as_json: bool) -> None:
     """Print a ChArUco board, and calibrate the rig's lens from pictures of it.
 

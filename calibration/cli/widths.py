@@ -5,10 +5,12 @@ from pathlib import Path
 
 import click
 
+from calibration.cli._shared import json_option
+
 
 @click.command()
 @click.argument("profiles", type=click.Path(path_type=Path))
-@click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON.")
+@json_option
 def command(profiles: Path, as_json: bool) -> None:
     """Score width measurement against gauge readings.
 

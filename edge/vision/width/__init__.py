@@ -16,6 +16,7 @@ from edge.vision.width.stations import Stations, argquantile_by, place_stations,
 
 # The maximum is the widest that a crack stays for about three strides, so no pit or junction can set it.
 SUSTAINED_STRIDE_PX = 8
+CHANCE_PEAK = 0.8  # of the median difference between widths a stride apart
 # What the fit cannot see: uneven edges, the camera's tone curve and sharpening.
 UNMODELLED_SHARE, UNMODELLED_PX = 0.08, 0.15
 # Below the first width nothing is resolved. Below the second the width rests on the prior for darkness,
@@ -34,7 +35,7 @@ def measure_cracks(grey: Grey, traces: Sequence[Trace], scale: Scale | None) -> 
     strides = np.ceil(np.maximum(SUSTAINED_STRIDE_PX, 0.6 * mask_widths_px) / stations.spacing_px).astype(
         np.intp
     )
-    widths_px = stations.running_median(sections.widths_px, taps=7, stride=strides)
+    widths_px = _steady_widths(stations, sections.widths_px, strides)
     sustained = stations.last - stations.first >= 5 * strides
     typical, widest = _typical_and_widest(stations, widths_px, sustained)
     uncertainties_px = np.hypot(widths_px * np.hypot(sections.uncertainties, UNMODELLED_SHARE), UNMODELLED_PX)
@@ -59,6 +60,14 @@ def measure_cracks(grey: Grey, traces: Sequence[Trace], scale: Scale | None) -> 
         else [None] * len(traces),
     }
     return tuple(Crack(**dict(zip(columns, row, strict=True))) for row in zip(*columns.values(), strict=True))
+
+
+def _steady_widths(stations: Stations, widths: Floats, strides: Indices) -> Floats:
+    """Without pits and junctions, and without the peaks that the surface's texture alone would give."""
+    steady = stations.running_median(widths, taps=7, stride=strides)
+    jitter = np.abs(widths - widths[stations.neighbour(strides)])
+    chance, usual = (v[argquantile_by(stations.crack, v, 0.5)][stations.crack] for v in (jitter, steady))
+    return np.clip(steady - CHANCE_PEAK * chance, np.minimum(steady, usual), None)
 
 
 def _typical_and_widest(

@@ -10,7 +10,7 @@ import numpy as np
 
 from edge.records.arrays import Floats
 from edge.vision.width.band import DARKNESS, fit_bands
-from edge.vision.width.profiles import OFFSETS, half_depth_widths
+from edge.vision.width.profiles import OFFSETS, apparent_widths
 
 # Trust passes from the prior to the shape as the least width that the shape allows rises between these.
 SHAPELESS, SHAPELY = 1.3, 2.6
@@ -48,7 +48,7 @@ def estimate_widths(profiles: Floats, strides_px: Floats) -> Estimates:
 
 def _widths_from_prior(profiles: Floats) -> Floats:
     """Summed darkness over the prior. Beyond the core, only what stands clear of the texture counts."""
-    apparent, depths = half_depth_widths(profiles)
+    apparent, depths = apparent_widths(profiles, 0.5)
     away = np.abs(OFFSETS)[:, None]
     flanks = away > np.minimum(apparent + 1, OFFSETS[-4])
     roughness = np.sqrt((profiles**2 * flanks).sum(axis=0) / flanks.sum(axis=0)) + 1e-4

@@ -71,11 +71,11 @@ def find_centres(darkness: Floats, mask_widths: Floats) -> Floats:
     return np.where(half_depths > 0, (left + right) / 2 - REACH, 0).astype(np.float32)
 
 
-def half_depth_widths(darkness: Floats) -> tuple[Floats, Floats]:
-    """Of centred profiles: the width at half depth, in samples, and that depth."""
+def apparent_widths(darkness: Floats, share: float) -> tuple[Floats, Floats]:
+    """Of centred profiles: the width in samples at this share of the depth, and that depth."""
     peaks = REACH - 1 + darkness[REACH - 1 : REACH + 2].argmax(axis=0)
     depths = darkness[peaks, np.arange(len(peaks))]
-    left, right = (_crossing(darkness, peaks, depths / 2, side) for side in (-1, 1))
+    left, right = (_crossing(darkness, peaks, depths * np.float32(share), side) for side in (-1, 1))
     return right - left, depths
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from edge.records.arrays import Floats, Grey, Indices, Points
 from edge.vision.width.estimate import estimate_widths
-from edge.vision.width.profiles import OFFSETS, find_centres, half_depth_widths, middle, read_darkness
+from edge.vision.width.profiles import OFFSETS, apparent_widths, find_centres, middle, read_darkness
 from edge.vision.width.stations import Stations, argquantile_by, sum_by
 
 WIDEST_IN_SAMPLES = 11  # a wider mask doubles the distance between samples
@@ -48,7 +48,7 @@ def measure_sections(grey: Grey, stations: Stations, points_px: Points, mask_wid
     shifts = find_centres(darkness * signs, mask_widths)
     usual = stations.running_median(shifts, taps=5)
     shifts = np.where(np.abs(shifts - usual) > 1.5, usual, shifts)  # drawn off by a pit or a branch
-    points_px = stations.smooth(points_px + shifts[:, None] * strides, sigma_px=2.0)
+    points_px = stations.smooth(points_px + shifts[:, None] * strides, sigma_px=1.3)
     points_px = stations.straighten(points_px, mask_widths_px / np.float32(4))
     points_px = points_px.clip(0, np.array(grey.shape[::-1], np.float32) - 1)
 
@@ -67,21 +67,27 @@ def _light_filled(darkness: Floats, parts: Indices, mask_widths: Floats) -> NDAr
 
 def _widths(darkness: Floats, parts: Indices, strides_px: Floats) -> tuple[Floats, Floats]:
     """Fit each part's mean profile, then share the fitted width out by how wide each station looks."""
-    apparent, _ = half_depth_widths(darkness)
+    apparent, _ = apparent_widths(darkness, 0.7)
     usual_apparent = apparent[argquantile_by(parts, apparent, 0.5)][parts]
     apparent = np.maximum(apparent, usual_apparent)
-    areas = (darkness * (apparent / 2 + 2 - np.abs(OFFSETS)[:, None]).clip(0, 1)).sum(axis=0).clip(min=0.01)
+    # A stain that the crack runs through darkens its rims as well, and is taken off.
+    beyond = np.abs(OFFSETS)[:, None] - apparent / 2
+    rims = (np.abs(beyond - 3.5) <= 1).astype(np.float32)
+    stains = (darkness * rims).sum(axis=0) / rims.sum(axis=0).clip(min=1)
+    own = (darkness - stains) / (1 - stains.clip(max=0.7))
+    window = (2.5 - beyond).clip(0, 1)
+    areas, stained = ((profiles * window).sum(axis=0).clip(min=0.01) for profiles in (own, darkness))
 
-    # Pits, junctions and gaps stay out of the mean.
-    usual_areas = areas[argquantile_by(parts, areas, 0.5)][parts]
-    weights = 1 / (1 + (np.log(areas / usual_areas) / 0.35) ** 4)
+    # Pits, junctions, stains and gaps stay out of the mean.
+    usual = stained[argquantile_by(parts, stained, 0.5)][parts]
+    weights = 1 / (1 + (np.log(stained / usual) / 0.35) ** 4)
     weights /= sum_by(parts, weights)[parts]
     profiles = np.stack([sum_by(parts, row) for row in darkness * weights])
     fit = estimate_widths(profiles, strides_px)
 
     # Where a crack is wide enough to show its darkness, that may vary along it without changing its width.
     flat = apparent / 2 - 1.5 * fit.blurs[parts]
-    cores = middle(darkness, flat.clip(min=0)).clip(min=0.5 * fit.darkness[parts])
+    cores = middle(own, flat.clip(min=0)).clip(min=0.5 * fit.darkness[parts])
     shown = flat.clip(0, 1)
     looks = areas / (shown * cores + (1 - shown) * fit.darkness[parts])
     widths = looks * (fit.widths / looks[argquantile_by(parts, looks, 0.5)])[parts]
