@@ -14,7 +14,7 @@ _PNG_DEPTH_OFFSET = 24
 _UNSEEN = 255  # blank white, which the gate never calls clear
 
 # We report a damaged file ourselves, in one line. The decoders would add lines of their own.
-cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+getattr(cv2.utils, "logging", cv2).setLogLevel(0)  # OpenCV 4.11 has it at the top
 with contextlib.suppress(AttributeError, OSError):
     ctypes.CDLL(_imaging.__file__).TIFFSetErrorHandler(None)
 
