@@ -245,7 +245,7 @@ def main(frames: int, kills: int, seed: int, folder: Path | None, mounted: bool)
             again = [sys.executable, "-m", __spec__.name, *sys.argv[1:], "--folder", folder, "--mounted"]
             sys.exit(subprocess.call(on_small_disk(folder / "disk", 200 + frames // 10, again)))
         figures = run(
-            Site(folder.resolve(), cleanup, broker_queue=max(5, frames // kills // 5)), frames, kills, seed
+            Site(folder.resolve(), cleanup, broker_queue=max(5, frames // kills // 3)), frames, kills, seed
         )
     print(json.dumps(figures, indent=1))
     sys.exit(any(figures["failures"].values()))
