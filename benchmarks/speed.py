@@ -27,7 +27,7 @@ CRACKED_PIECES = {"mostly clean": 0.05, "heavily cracked": 0.5, "cracked all ove
 COMMAND = """
 import atexit, sys
 from edge.cli.capture import main
-atexit.register(lambda: print(*(line for line in open("/proc/self/status") if "VmHWM" in line), file=sys.stderr))
+atexit.register(lambda: sys.stderr.writelines(line for line in open("/proc/self/status") if "VmHWM" in line))
 main()
 """
 

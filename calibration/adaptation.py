@@ -10,7 +10,7 @@ from calibration.datasets import Example
 from calibration.head import collect_cases, fit_head
 from calibration.scores import confusion, mcc
 from edge.errors import InputError
-from edge.vision.head import Head
+from edge.vision.head import HEAD_FILE, Head
 from edge.vision.model_folder import Model
 from edge.vision.network import Network
 
@@ -49,11 +49,11 @@ def check_enough(examples: Sequence[Example]) -> None:
 
 
 def adapt(model: Model, examples: Iterable[Example], seed: int) -> Adaptation:
-    cases = collect_cases(Network(model.network), (example.read() for example in examples))
-    cracked = cases.cracked_pictures
+    cases = collect_cases(Network(model.files), (example.read() for example in examples))
+    cracked, head = cases.cracked_pictures, model.files[HEAD_FILE]
 
     def refit(chosen: NDArray[np.bool_]) -> bytes:
-        return fit_head(cases.descriptions[chosen], cases.true[chosen], seed, ROUNDS, start=model.head)
+        return fit_head(cases.descriptions[chosen], cases.true[chosen], seed, ROUNDS, start=head)
 
     def trial(confidences: np.ndarray) -> Trial:
         accepted = confidences >= model.manifest.threshold
@@ -71,7 +71,7 @@ def adapt(model: Model, examples: Iterable[Example], seed: int) -> Adaptation:
     folds = np.empty(len(cracked), int)
     for members in cracked, ~cracked:
         folds[members] = np.linspace(0, FOLDS, members.sum(), endpoint=False)
-    confidences = Head(model.head).confidences(cases.descriptions)
+    confidences = Head(head).confidences(cases.descriptions)
     before = trial(confidences)
     for fold in range(FOLDS):
         held_out = folds[cases.pictures] == fold
@@ -82,5 +82,6 @@ def adapt(model: Model, examples: Iterable[Example], seed: int) -> Adaptation:
     helped = (after.mcc, -after.false_cracks) > (before.mcc, -before.false_cracks)
     if helped:
         origin = f"{model.id} adapted on {len(cracked)} pictures with seed {seed}"
-        model = Model.of(model.network, refit(np.ones_like(cases.true)), model.manifest.threshold, origin)
+        files = model.files | {HEAD_FILE: refit(np.ones_like(cases.true))}
+        model = Model.of(model.manifest.method, files, model.manifest.threshold, origin)
     return Adaptation(before, after, model, helped)

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from calibration.cli import _shared
+from edge.errors import InputError
 
 
 @click.command()
@@ -24,10 +25,14 @@ def command(folders: tuple[Path, ...], out: Path, method: str, steps: int, seed:
     \b
     edge-calibrate train data/train --out my-model
     """
-    _shared.require_training_extra()
     from calibration.datasets import list_examples
+
+    examples = list_examples(folders)
+    if {example.cracked for example in examples} in ({True}, {False}):
+        raise InputError("training needs both crack/ and clean/ pictures, or images/ with masks/")
+    _shared.require_training_extra()
     from calibration.training.recipe import train
 
     with _shared.progress_bars() as progress:
-        model = train(list_examples(folders), out, steps, seed, progress)
+        model = train(examples, out, steps, seed, progress)
     click.echo(f"Wrote {model.id} to {out}. Score it with: edge-calibrate evaluate FOLDER --model {out}")

@@ -9,17 +9,18 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional
 
-from calibration.training.labels import CRACK, UNSURE
+from calibration.training.labels import BESIDE, CRACK, UNSURE, with_margin
 from calibration.training.network import CrackNetwork
 from calibration.training.samples import Sampler
 from edge.records.arrays import Indices
 from edge.vision.contrast import CELL_PX, CODES_PER_UNIT, NEUTRAL, local_contrast
+from edge.vision.network import NEAR_LOGIT
 
 SAMPLE_PX = 192
 BATCH = 16
 FRESH_PER_STEP = 6  # drawing a sample costs as much as learning from it, so each is shown a few times
 STOCK = 4000
-CRACKED_SHARE = 0.6
+CRACKED_SHARE = 0.65
 CHECKPOINT_STEPS = 500
 LEARNING_RATE = 3e-3
 HARDEST_PIXELS = 150
@@ -92,7 +93,7 @@ class _Stock:
         for _ in range(FRESH_PER_STEP if self._drawn >= STOCK // 4 else BATCH):
             slot, cracked = self._drawn % STOCK, rng.random() < CRACKED_SHARE
             sample = self._sampler.draw(rng, SAMPLE_PX, cracked)
-            self._samples[slot] = local_contrast(sample.grey), sample.labels
+            self._samples[slot] = local_contrast(sample.grey), with_margin(sample.labels)
             self._cracked[slot], self._weights[slot] = cracked, 1 if cracked else 2
             self._drawn += 1
         slots = rng.choice(STOCK, BATCH, replace=False, p=self._weights / self._weights.sum())
@@ -101,19 +102,29 @@ class _Stock:
         return slots, batch[:, :1], batch[:, 1:]
 
     def remember(self, slots: Indices, losses: Tensor) -> None:
-        difficulty = np.clip(10 * losses.detach().numpy(), 0.1, 5)
+        difficulty = np.clip(10 * losses.detach().numpy(), 0.1, 3)
         self._weights[slots] = np.where(self._cracked[slots], 1, difficulty)
 
 
 def _losses(logits: Tensor, labels: Tensor) -> Tensor:
-    """Each picture counts alike, so a hairline weighs as much as a gaping crack."""
-    crack, known = (labels == CRACK).float(), (labels != UNSURE).float()
-    area = crack.sum(1)
-    errors = functional.binary_cross_entropy_with_logits(logits, crack, known, reduction="none")
-    found = logits.sigmoid() * known
-    dice = 1 - (2 * (found * crack).sum(1) + 60) / (found.sum(1) + area + 60)
+    """One logit answers two questions: above NEAR_LOGIT a crack runs close by, above 0 this pixel is in it.
+
+    A faint hairline can be surely there while its exact pixels stay in doubt.
+    """
+    near = (labels == CRACK) | (labels == BESIDE)
+    known = labels != UNSURE
     # A picture with no place given still has a crack at its likeliest pixels.
-    vague = known.sum(1) == 0
-    somewhere = torch.zeros_like(dice)
+    vague = ~known.any(1)
+    somewhere = torch.zeros(len(logits))
     somewhere[vague] = functional.softplus(-logits[vague].topk(HARDEST_PIXELS).values).mean(1)
-    return errors.sum(1) / (2000 + area) + dice + 0.3 * somewhere
+    inside = _mismatch(logits, (labels == CRACK).float(), known.float())
+    return 0.6 * inside + 0.6 * _mismatch(logits - NEAR_LOGIT, near.float(), known.float()) + 0.5 * somewhere
+
+
+def _mismatch(logits: Tensor, wanted: Tensor, known: Tensor) -> Tensor:
+    """Cross-entropy and Dice for each picture, so that a hairline weighs as much as a gaping crack."""
+    area = wanted.sum(1)
+    errors = functional.binary_cross_entropy_with_logits(logits, wanted, known, reduction="none")
+    found = logits.sigmoid() * known
+    dice = 1 - (2 * (found * wanted).sum(1) + 150) / (found.sum(1) + area + 150)
+    return errors.sum(1) / (2000 + area) + dice

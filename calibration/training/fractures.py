@@ -8,20 +8,48 @@ from calibration.training.labels import CRACK, disc
 from edge.records.arrays import Floats, Grey
 from edge.synthetic.clutter import shifted
 from edge.synthetic.cracks import DrawnCrack, grow_branch, grow_crack, opening
-from edge.synthetic.noise import blotches, clouds, log_uniform
+from edge.synthetic.noise import blotches, clouds, log_uniform, zigzag
 
-WIDTH_BANDS_PX = {(0.5, 1.6): 0.38, (1.6, 5): 0.34, (5, 20): 0.2, (20, 100): 0.08}  # and their shares
+WIDTH_BANDS_PX = {(0.5, 1.6): 0.47, (1.6, 5): 0.28, (5, 20): 0.16, (20, 100): 0.09}  # and their shares
 NARROWEST_LABEL_PX = 2.6
+CLEAN_BREAK_SHARE = 0.2
 
 
 def add_fracture(rng: Generator, picture: Floats, labels: Grey) -> None:
     """Paint a crack and its branches on a square picture, and label them, in place."""
+    paint = _clean_break if rng.random() < CLEAN_BREAK_SHARE else _worn_crack
+    cracks, gap = paint(rng, picture)
+    lines = [DrawnCrack(each.path_px, np.full_like(each.widths_px, NARROWEST_LABEL_PX)) for each in cracks]
+    labels[(gap > 0.5) | (opening(picture.shape, lines) > 127)] = CRACK
+
+
+def _clean_break(rng: Generator, picture: Floats) -> tuple[list[DrawnCrack], Floats]:
+    """Even in width and shade, as in paint or fresh render. Only its wandering tells it from a cable."""
+    size_px, width_px, bend_px = len(picture), log_uniform(rng, 1, 24), log_uniform(rng, 6, 45)
+    along = np.arange(0, size_px * rng.uniform(0.7, 2), 3, dtype=np.float32)
+    turns = zigzag(rng, along, bend_px) * log_uniform(rng, 0.1, 0.5)
+    if rng.random() < 0.5:  # straight runs between sharp corners
+        turns = np.repeat(turns[:: int(bend_px / 3)], int(bend_px / 3))[: len(along)]
+    headings = rng.uniform(0, 2 * np.pi) + turns + rng.uniform(0, 0.3) * zigzag(rng, along, 90)
+    path = 3 * np.cumsum(np.column_stack([np.cos(headings), np.sin(headings)]), axis=0)
+    path += rng.uniform(0.15, 0.85, 2) * size_px - path[len(path) // 2]
+    widths_px = width_px * np.exp(rng.choice([0, 0.15]) * zigzag(rng, along, 50))
+    crack = DrawnCrack(path.astype(np.float32), widths_px.astype(np.float32))
+    gap = opening(picture.shape, [crack]).astype(np.float32) / 255
+    darkness = min(max(rng.uniform(0.35, 0.92), 1.5 * _least_visible(picture, width_px)), 0.95)
+    picture *= 1 - darkness * cv2.GaussianBlur(gap, (0, 0), rng.uniform(0.5, 1.6))
+    return [crack], gap
+
+
+def _worn_crack(rng: Generator, picture: Floats) -> tuple[list[DrawnCrack], Floats]:
+    """Returns the cracks drawn, and the share of each pixel that they cover."""
     band_px = rng.choice(list(WIDTH_BANDS_PX), p=list(WIDTH_BANDS_PX.values()))
     width_px = log_uniform(rng, *band_px)
-    plain = rng.random() < 0.2  # even in width and shade, as in paint or fresh render
-    cracks = _network(rng, len(picture), width_px, plain)
+    while _least_visible(picture, width_px) > 0.6 and width_px < 4:
+        width_px *= 1.5
+    cracks = _branching(rng, len(picture), width_px)
     gap = opening(picture.shape, cracks).astype(np.float32) / 255
-    if width_px > 3 and not plain:
+    if width_px > 3 and rng.random() < 0.85:
         chips = clouds(rng, picture.shape, max(4, width_px / 2)) * rng.uniform(0, 0.5)
         if rng.random() < 0.5:  # the break runs around the stones
             chips -= np.clip((picture - picture.mean()) / (picture.std() + 1), -2, 2) * rng.uniform(0, 0.3)
@@ -29,34 +57,28 @@ def add_fracture(rng: Generator, picture: Floats, labels: Grey) -> None:
         gap = np.clip((softened * (1 + chips) - 0.45) * (1 + width_px / 3) + 0.5, 0, 1) * (softened > 0.02)
 
     darkness = np.clip(
-        _least_visible(picture, width_px) * log_uniform(rng, 1, 5), 0.08, rng.uniform(0.75, 0.95)
+        _least_visible(picture, width_px) * 6 ** (rng.random() ** 1.5), 0.08, rng.uniform(0.75, 0.95)
     )
     if width_px > 5:
         darkness = max(darkness, rng.uniform(0.35, 0.9))
     shade = gap * darkness
-    if not plain:
-        dust = rng.uniform(0.1, 0.5 if width_px < 4 else 0.25)
-        shade *= np.clip(1 + dust * clouds(rng, picture.shape, max(rng.uniform(6, 40), width_px)), 0.15, 1.5)
-        _weather(rng, picture, gap, width_px, darkness)
+    dust = rng.uniform(0, 0.5 if width_px < 4 else 0.25)
+    shade *= np.clip(1 + dust * clouds(rng, picture.shape, max(rng.uniform(6, 40), width_px)), 0.15, 1.5)
+    _weather(rng, picture, gap, width_px, darkness)
     if rng.random() < 0.6:  # the surface's texture ends at the gap
         picture += gap * rng.uniform(0.5, 1) * (cv2.blur(picture, (15, 15)) - picture)
     if 1.5 < width_px < 25 and picture.mean() < 170 and rng.random() < 0.1:
         picture += np.minimum(shade * 1.3, 1) * (250 - picture)  # efflorescence
     else:
         picture *= 1 - np.minimum(cv2.GaussianBlur(shade, (0, 0), log_uniform(rng, 0.3, 1)), 0.96)
-
-    lines = [DrawnCrack(each.path_px, np.full_like(each.widths_px, NARROWEST_LABEL_PX)) for each in cracks]
-    labels[(gap > 0.5) | (opening(picture.shape, lines) > 127)] = CRACK
+    return cracks, gap
 
 
-def _network(rng: Generator, size_px: int, width_px: float, plain: bool) -> list[DrawnCrack]:
+def _branching(rng: Generator, size_px: int, width_px: float) -> list[DrawnCrack]:
     heading_rad = rng.uniform(0, 2 * np.pi)
     span_px = size_px * (1.6 if rng.random() < 0.7 or width_px > 12 else rng.uniform(0.45, 1.2))
-    roughness = rng.uniform(0.05, 0.16) if plain else rng.uniform(0.08, 0.24)
-    spread = rng.uniform(0, 0.1) if plain else rng.uniform(0.1, 0.45 if width_px < 20 else 0.25)
+    roughness, spread = rng.uniform(0.06, 0.24), rng.uniform(0.05, 0.45 if width_px < 20 else 0.25)
     trunk = grow_crack(rng, np.zeros(2, np.float32), heading_rad, span_px, width_px, roughness, spread)
-    if plain and rng.random() < 0.5:
-        trunk.path_px[1:-1] = cv2.blur(trunk.path_px, (1, 3))[1:-1]
     trunk.path_px[:] += rng.uniform(0.1, 0.9, 2) * size_px - trunk.path_px[len(trunk.path_px) // 2]
     branch_count = rng.choice([0, 0, 0, 0, 1, 1, 2, 4])
     return [trunk, *(grow_branch(rng, trunk, rng.uniform(25, 170), roughness) for _ in range(branch_count))]
@@ -67,8 +89,8 @@ def _least_visible(picture: Floats, width_px: float) -> float:
     sample = picture[::3]
     across_px = int(np.clip(width_px, 1, 9))
     texture = cv2.blur(sample, (across_px, 1)) - cv2.blur(sample, (4 * across_px + 5, 1))
-    spread = np.abs(texture).mean() / (sample.mean() + 1)
-    return float((1.6 * spread + 0.03) / min(width_px / 1.7, 1))
+    spread = np.median(np.abs(texture[:, ::3])) / (sample.mean() + 1)
+    return float((2 * spread + 0.025) / min(width_px / 1.7, 1))
 
 
 def _weather(rng: Generator, picture: Floats, gap: Floats, width_px: float, darkness: float) -> None:
@@ -79,7 +101,7 @@ def _weather(rng: Generator, picture: Floats, gap: Floats, width_px: float, dark
     if rng.random() < 0.35:
         margin = cv2.blur(cv2.blur(gap, (int(rng.uniform(4, 16) + width_px),) * 2), (5, 5))
         margin *= np.clip(1 + 0.6 * clouds(rng, picture.shape, 20), 0, 2) / (margin.max() + 1e-6)
-        picture *= 1 + rng.uniform(-0.3, 0.25) * margin
+        picture *= 1 + rng.uniform(-0.6, 0.4) * max(darkness, 0.4) * margin
     if width_px < 5 and rng.random() < 0.35:
         pits = (blotches(rng, picture.shape, 4) > 1.2) * cv2.dilate(gap, disc(5))
         picture *= 1 - np.minimum(pits * darkness * 1.2, 0.8)

@@ -9,7 +9,7 @@ from calibration.datasets import Example
 from edge.records.arrays import Grey
 from edge.vision.thinning import skeleton
 
-SOUND, UNSURE, CRACK = 0, 1, 2
+SOUND, UNSURE, CRACK, BESIDE = range(4)
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,12 @@ class Labelled:
 
 def disc(diameter_px: int) -> Grey:
     return np.asarray(cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (diameter_px, diameter_px)))
+
+
+def with_margin(labels: Grey) -> Grey:
+    """Marks the two pixels on each side of a crack."""
+    near = cv2.dilate((labels == CRACK).view(np.uint8), disc(5)) > 0
+    return np.where(near & (labels == SOUND), BESIDE, labels).astype(np.uint8)
 
 
 def label_pixels(example: Example) -> Labelled:
@@ -37,7 +43,7 @@ def _darkest_under_brush(grey: Grey, brush: Grey) -> Grey:
     near = cv2.dilate(brush, disc(3)) > 0
     depth = np.where(near, surface - smooth, 0)
     deepest = cv2.dilate(depth, disc(9))
-    crack = near & (depth > 0.5 * deepest) & (depth > 0)
+    crack = near & (depth > 0.45 * deepest) & (depth > 0)
     # Where the crack hardly stands out from the texture, only the brush says where it runs.
     faint = deepest < 4 * np.abs(surface - smooth)[~near].mean()
     crack |= faint & (cv2.dilate(skeleton(brush), disc(3)) > 0)
@@ -57,8 +63,8 @@ def _dark_band(grey: Grey) -> Grey:
     plain = spans_px.max() > 0.6 * len(grey) and band.mean() < 0.3 and band.sum() > 0.7 * dark.sum()
     if not plain or ratio[band].mean() > 0.72 * np.median(ratio):
         return np.full(grey.shape, UNSURE, np.uint8)
-    core = band & (ratio < 0.75 * level + 0.25 * ratio[band].mean())
-    core = cv2.morphologyEx(core.astype(np.uint8), cv2.MORPH_CLOSE, disc(5))
+    darkest = band & (ratio < 0.85 * level + 0.15 * ratio[band].mean())
+    core = cv2.morphologyEx(darkest.astype(np.uint8), cv2.MORPH_CLOSE, disc(5))
     # Finer side cracks escape the threshold, so nothing dark and long is taught as sound.
     faint = (ratio < (level + 2 * np.median(ratio)) / 3).astype(np.uint8)
     _, parts, boxes, _ = cv2.connectedComponentsWithStats(faint)

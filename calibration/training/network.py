@@ -41,7 +41,7 @@ class CrackNetwork(nn.Module):
         self.up4 = _conv(32, 32, 1)
         self.logits = nn.Conv2d(32, CELL_PX**2, 3, padding=1)
         assert self.logits.bias is not None
-        nn.init.constant_(self.logits.bias, -4)  # cracks are rare
+        nn.init.constant_(self.logits.bias, -7)  # cracks are rare
 
     def forward(self, cells: Tensor) -> tuple[Tensor, Tensor]:
         at4 = self.down4(cells)

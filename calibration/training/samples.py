@@ -39,34 +39,36 @@ class Sampler:
 
     def draw(self, rng: Generator, size_px: int, cracked: bool) -> Labelled:
         choice = rng.random()
-        if cracked and choice < 0.04 and self._vague:
+        if cracked and choice < 0.05 and self._vague:
             whole = cv2.resize(_pick(rng, self._vague).grey, (size_px, size_px), interpolation=cv2.INTER_AREA)
-            return Labelled(whole, np.full_like(whole, UNSURE))
-        real_crack = cracked and choice < 0.52 and bool(self._traced)
+            grey = _photograph(rng, whole.astype(np.float32), 0.3)
+            return Labelled(grey, np.full_like(grey, UNSURE))
+        real_crack = cracked and choice < 0.5 and bool(self._traced)
         if real_crack:
             picture, labels = _cut(rng, _pick(rng, self._traced), size_px)
             if rng.random() < 0.45 and labels.max() == CRACK:
                 depth = 1 - picture[labels == CRACK].mean() / (picture.mean() + 1)
-                picture *= self._surface(rng, size_px, strongest=max(0.45 * depth, 0.01)) / 128
+                picture *= self._surface(rng, size_px, strongest=max(0.65 * depth, 0.01)) / 128
         else:
             picture, labels = self._surface(rng, size_px), np.zeros((size_px, size_px), np.uint8)
             picture *= rng.uniform(0.5, 1.6)
-        # A real crack is often faint already, so it gets less clutter and a kinder camera.
-        _add_clutter(rng, picture, labels, rng.poisson(0.3 if real_crack else 0.9 if cracked else 1.3))
+        # Cracked or not, a picture gets the same clutter, or clutter would come to mean "no crack".
+        clutter = rng.choice([0.3, 1, 2.5], p=[0.35, 0.4, 0.25])
+        _add_clutter(rng, picture, labels, rng.poisson(clutter * (0.5 if real_crack else 0.8)))
         if cracked and not real_crack:
             add_fracture(rng, picture, labels)
-            _add_clutter(rng, picture, labels, rng.poisson(0.25))
+        _add_clutter(rng, picture, labels, rng.poisson(clutter * 0.2))
         return Labelled(_photograph(rng, picture, 0.5 if real_crack else 1), labels)
 
     def _surface(self, rng: Generator, size_px: int, strongest: float = 0.4) -> Floats:
         """Sound surface with a mean of 128, and a relative spread of at most `strongest`."""
-        if self._sound and rng.random() < 0.72:
+        if self._sound and rng.random() < 0.7:
             picture = _cut(rng, _pick(rng, self._sound), size_px)[0]
         else:
             picture = _aggregate(rng, size_px)
         mean, spread = (float(value.item()) for value in cv2.meanStdDev(picture))
         gain = min(log_uniform(rng, 0.7, 2.2) / (mean + 1), strongest / (spread + 1e-3))
-        return np.maximum(128 + (picture - mean) * (128 * gain), 4)
+        return np.asarray(np.maximum(128 + (picture - mean) * (128 * gain), 4))
 
 
 def _pick(rng: Generator, shelves: Shelves) -> Labelled:
@@ -97,7 +99,7 @@ def _cut(rng: Generator, source: Labelled, size_px: int) -> tuple[Floats, Grey]:
 
 def _aggregate(rng: Generator, size_px: int) -> Floats:
     """Anything from smooth paint to exposed gravel."""
-    shape, stone_px, stretch = (size_px, size_px), log_uniform(rng, 1.5, 8), rng.choice([1, 1, 1.5, 2.5])
+    shape, stone_px, stretch = (size_px, size_px), log_uniform(rng, 1.7, 7), rng.choice([1, 1, 1.5, 2.5])
     stones = np.clip((blotches(rng, shape, stone_px, stretch) - rng.uniform(0, 1.3)) * 3, 0, 1)
     relief = stones * rng.uniform(-1, 0.7) + (shifted(rng, stones, 1.5) - stones) * rng.uniform(0, 1)
     relief += 0.3 * blotches(rng, shape, rng.uniform(1, 3), stretch) + 0.2 * clouds(rng, shape, 40)
@@ -118,14 +120,16 @@ def _photograph(rng: Generator, picture: Floats, harshness: float) -> Grey:
     if rng.random() < 0.5:
         mean = picture.mean() + 1
         picture = cv2.pow(picture / mean, log_uniform(rng, 0.65, 1.4)) * rng.uniform(50, 215)
-    if rng.random() < 0.3 * harshness:
-        picture = cv2.GaussianBlur(picture, (0, 0), log_uniform(rng, 0.4, 1.6))
+    if rng.random() < 0.3:
+        cv2.GaussianBlur(picture, (0, 0), log_uniform(rng, 0.5, 1.9), picture)
+    if rng.random() < 0.08:  # the camera moved
+        picture = np.asarray(cv2.blur(picture, (int(rng.integers(1, 3 + 3 * harshness)) * 2 + 1, 1)))
     if rng.random() < 0.25:
         picture += rng.uniform(0.3, 1.5) * (picture - cv2.GaussianBlur(picture, (0, 0), 1.2))
-    if rng.random() < 0.5 * harshness:
-        picture += log_uniform(rng, 0.5, 4) * rng.standard_normal(picture.shape, np.float32)
-    grey = np.clip(picture + 0.5, 0, 255).astype(np.uint8)
+    if rng.random() < 0.45:
+        picture += log_uniform(rng, 0.5, 5) * rng.standard_normal(picture.shape, np.float32)
+    grey: Grey = np.clip(picture + 0.5, 0, 255).astype(np.uint8)
     if rng.random() < 0.6 * harshness:
-        encoded = cv2.imencode(".jpg", grey, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(50, 96))])[1]
+        encoded = cv2.imencode(".jpg", grey, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(35, 96))])[1]
         return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_GRAYSCALE))
     return grey

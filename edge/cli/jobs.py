@@ -75,7 +75,7 @@ def daemon(config: Config, terminal: Terminal, save: Path | None) -> bool:
         signal.signal(signal_number, lambda *_: sys.exit(0))  # nothing is in hand yet
     if describe_daemon(config):
         raise InputError(f"the service is already running in {config.data}: use --once, or stop it first")
-    inspector = Inspector(config.model, config.gate)
+    inspector = Inspector(config.model, config.gate, config.compute)
     report = partial(_report, terminal, ScaleFinder(config.scale, config.optics), save)
     status = Status(config, inspector.model_id)
     for signal_number in (signal.SIGTERM, signal.SIGINT):
@@ -107,7 +107,7 @@ def _pipeline_beside_daemon(config: Config, save: Path | None) -> Pipeline:
         save.mkdir(parents=True, exist_ok=True)
     service = describe_daemon(config)
     deliver = service is None or service.broker != config.mqtt.url
-    return Pipeline(config, Inspector(config.model, config.gate), config.device, deliver=deliver)
+    return Pipeline(config, Inspector(config.model, config.gate, config.compute), config.device, deliver=deliver)
 
 
 def _camera_survey(config: Config, pipeline: Pipeline) -> str:

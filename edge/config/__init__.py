@@ -11,6 +11,7 @@ from pydantic import Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from edge.config.alerts import AlertSettings
+from edge.config.compute import ComputeSettings
 from edge.config.gate import GateSettings
 from edge.config.mqtt import MqttSettings
 from edge.config.optics import OpticsSettings
@@ -41,6 +42,7 @@ class Config(Section):
     storage: StorageSettings = StorageSettings()
     mqtt: MqttSettings = MqttSettings()
     alerts: AlertSettings = AlertSettings()
+    compute: ComputeSettings = ComputeSettings()
     gate: GateSettings = GateSettings()
     scale: ScaleSettings = ScaleSettings()
     severity: SeveritySettings = SeveritySettings()

@@ -101,13 +101,13 @@ def scribbles(rng: Generator, picture: Floats) -> None:
     """Crayon, marker and spray paint: even strokes that bend smoothly."""
     size_px, width_px = len(picture), log_uniform(rng, 1.2, 16)
     paths = [
-        _arc(rng, size_px, rng.uniform(30, 300), rng.uniform(0, np.pi), log_uniform(rng, 0.2, 9))
+        _arc(rng, size_px, rng.uniform(30, 300), rng.uniform(0, np.pi), log_uniform(rng, 0.5, 9))
         for _ in range(rng.integers(1, 5))
     ]
     ink = cv2.GaussianBlur(
         _strokes(size_px, paths, width_px), (0, 0), log_uniform(rng, 0.4, 0.6 + width_px / 3)
     )
-    ink *= np.clip(1 + rng.uniform(0, 0.5) * blotches(rng, picture.shape, rng.uniform(1.2, 3)), 0, 1)
+    ink *= np.clip(1 + rng.uniform(0.1, 0.6) * blotches(rng, picture.shape, rng.uniform(1.2, 3)), 0, 1)
     picture *= 1 + rng.uniform(-0.85, 0.25) * ink
 
 
@@ -150,7 +150,7 @@ def spall(rng: Generator, picture: Floats) -> None:
     edge = grow_crack(rng, start_px, heading_rad, 3 * size_px, 3, rng.choice([0, 0.1, 0.2])).path_px
     beyond = edge[[-1, 0]] + np.array([-ahead[1], ahead[0]], np.float32) * 3 * size_px
     side = _strokes(size_px, [np.concatenate([edge, beyond])], 0, filled=True)
-    side = cv2.GaussianBlur(side, (0, 0), log_uniform(rng, 0.4, 3))
+    cv2.GaussianBlur(side, (0, 0), log_uniform(rng, 0.4, 3), side)
     relief = blotches(rng, picture.shape, rng.uniform(2, 8)) * rng.uniform(0, 0.15)
     picture *= 1 + side * (rng.uniform(-0.75, 0.3) + relief * (rng.random() < 0.5))
     if rng.random() < 0.4:

@@ -7,16 +7,16 @@ import numpy as np
 from edge.records.arrays import Grey, Mask
 from edge.vision.candidates import find_candidates
 from edge.vision.detection import Detection
-from edge.vision.head import Head
+from edge.vision.head import HEAD_FILE, Head
 from edge.vision.model_folder import Model
 from edge.vision.network import FAINT_CODE, SURE_CODE, Network
 from edge.vision.traits import describe
 
 
 class NetworkDetector:
-    def __init__(self, model: Model) -> None:
-        self._network = Network(model.network)
-        self._head = Head(model.head)
+    def __init__(self, model: Model, provider: str) -> None:
+        self._network = Network(model.files, provider)
+        self._head = Head(model.files[HEAD_FILE])
         self._threshold = model.manifest.threshold
 
     def detect(self, grey: Grey, pool: Executor, ignored: Mask | None) -> Detection:

@@ -5,6 +5,8 @@ import xgboost
 
 from edge.records.arrays import Floats
 
+HEAD_FILE = "head.ubj"
+
 
 class Head:
     def __init__(self, saved: bytes) -> None:

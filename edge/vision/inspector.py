@@ -1,9 +1,9 @@
 """A frame in, its findings out: gate and detector side by side, then tracing and width."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from edge.config.compute import ComputeSettings
 from edge.config.gate import GateSettings
 from edge.records.findings import Findings
 from edge.records.frame import Frame
@@ -16,16 +16,18 @@ from edge.vision.shares import crack_share, hull_share
 from edge.vision.tracing import trace_cracks
 from edge.vision.width import measure_cracks
 
+_EVERY_CORE = ComputeSettings()
+
 
 class Inspector:
-    """Thread-safe, and uses every core. Without a folder it takes the shipped model."""
+    """Thread-safe. Without a folder it takes the shipped model."""
 
-    def __init__(self, model_dir: Path | None, gate: GateSettings) -> None:
+    def __init__(self, model_dir: Path | None, gate: GateSettings, compute: ComputeSettings = _EVERY_CORE) -> None:
         model = Model.load(model_dir)
         self.model_id = model.id
-        self._detector: Detector = NetworkDetector(model)
+        self._detector: Detector = NetworkDetector(model, compute.provider)
         self._gate = Gate(gate)
-        self._workers = ThreadPoolExecutor(os.cpu_count(), "vision")
+        self._workers = ThreadPoolExecutor(compute.threads, "vision")
         self._waiters = ThreadPoolExecutor(thread_name_prefix="gate", max_workers=1)
 
     def inspect(self, frame: Frame) -> Findings:

@@ -7,17 +7,18 @@ from itertools import pairwise, product
 
 import cv2
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
 from edge.records.arrays import Grey, Indices, Mask
 from edge.vision.contrast import CELL_PX, local_contrast, to_cells
+from edge.vision.runtime import CPU, open_session
 
 STRIDE_PX = 32  # the network's coarsest step; its input is a multiple of this
 FEATURE_STEP_PX = 16
 LOGIT_STEP, LOGIT_ZERO = 1 / 16, 128  # its output is the logit in these 8-bit steps
-SURE_CODE = LOGIT_ZERO  # above this, a pixel is more likely crack than not
-FAINT_CODE = LOGIT_ZERO - 32  # a chance of 12%: enough to carry a crack across a faint stretch
+NEAR_LOGIT = -3  # above this a crack likely runs within two pixels; above 0 the pixel is likely in it
+SURE_CODE = LOGIT_ZERO
+FAINT_CODE = LOGIT_ZERO - 32
 
 _LARGEST_BLOCK_PX = 2752
 _MARGIN_PX = 64  # of context around a block
@@ -45,11 +46,8 @@ class Response:
 
 
 class Network:
-    def __init__(self, onnx_model: bytes) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # blocks run side by side, which scales better and never spins
-        options.enable_mem_pattern = False  # it would keep a plan for every size of picture
-        self._session = onnxruntime.InferenceSession(onnx_model, options, ["CPUExecutionProvider"])
+    def __init__(self, model_files: dict[str, bytes], provider: str = CPU) -> None:
+        self._session = open_session(model_files["network.onnx"], provider)
 
     def respond(self, grey: Grey, pool: Executor, ignored: Mask | None = None) -> Response:
         blocks = product(*(_blocks(side_px) for side_px in grey.shape))
