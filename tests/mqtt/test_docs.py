@@ -33,7 +33,7 @@ def test_every_key_topic_and_command_is_documented(page, names):
 
 def test_every_survey_command_is_documented():
     text = "".join(page.read_text(encoding="utf-8") for page in DOCS.glob("*.md"))
-    assert [name for name in main.commands if f"edge-survey {name}" not in text] == []
+    assert [name for name in main.list_commands(None) if f"edge-survey {name}" not in text] == []
 
 
 def test_the_example_query_finds_a_wide_crack(tmp_path):
