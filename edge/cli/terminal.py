@@ -1,6 +1,7 @@
 """What `edge-capture` prints: results on stdout; progress, problems and the summary on stderr."""
 
 import dataclasses
+import io
 import json
 import logging
 import math
@@ -29,6 +30,8 @@ _REASONS_SHOWN = 2
 class Terminal(logging.Handler):
     def __init__(self, *, as_json: bool) -> None:
         super().__init__(logging.WARNING)
+        if isinstance(sys.stdout, io.TextIOWrapper):  # whose encoding may lack a letter of a file's name
+            sys.stdout.reconfigure(errors="backslashreplace")
         self.failures = 0
         self._as_json = as_json
         self._err = Console(stderr=True, soft_wrap=True)

@@ -1,5 +1,6 @@
 """The tables that describe the rig: [camera], [sim], [lights], [gpio], [trigger], [position], [watchdog]."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -76,7 +77,8 @@ class LightsSettings(Section):
 
 
 class GpioSettings(Section):
-    pin_factory: str = "lgpio"  # one of gpiozero's; named, because its own default falls back silently
+    # Always named, because gpiozero's own default falls back to other backends with only a warning.
+    pin_factory: str = os.environ.get("GPIOZERO_PIN_FACTORY", "lgpio")
 
 
 class TriggerSettings(Section):

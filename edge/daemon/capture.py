@@ -65,8 +65,10 @@ class CaptureLoop:
         except NoFrameYetError:
             return
         except (BadFrameError, CameraLostError):
-            self._status.missed_triggers += 1
+            self._status.missed_triggers += not camera.trigger_line  # whose losses show in its count
             return
+        self._status.missed_triggers += self._photographer.dropped
+        self._photographer.dropped = 0
         self._keep(frame)
 
     def _serve(self, promise: Future[Frame]) -> None:

@@ -39,6 +39,8 @@ class Photographer:
 
     def __init__(self, config: Config, camera: Camera, track: Track, pool: Executor) -> None:
         self.camera, self.track = camera, track
+        self.dropped = 0  # frames that a self-pacing camera counted, and that did not reach us whole
+        self._last_number: int | None = None
         self._config, self._pool = config, pool
         self._gate = Gate(config.gate)
         self._exposure = camera.configured_exposure  # what worked last time
@@ -47,7 +49,7 @@ class Photographer:
         """The best of up to 1 + camera.retakes shots. Raises the camera's errors if there was none."""
         settings = self._config.camera
         if settings.paces_itself:
-            return self._frame(self.camera.capture(timeout_s))
+            return self._frame(self._next_shot(timeout_s))
         shot = self._whole_shot(timeout_s)
         if not settings.retakes:
             return self._frame(shot)
@@ -68,6 +70,13 @@ class Photographer:
             best = max(latest, best, key=lambda take: take.tiles.coverage)
         self._exposure = best.exposure
         return self._frame(best.shot)
+
+    def _next_shot(self, timeout_s: float) -> Shot:
+        shot = self.camera.capture(timeout_s)
+        if shot.number is not None and self._last_number is not None:
+            self.dropped += max(0, shot.number - self._last_number - 1)
+        self._last_number = shot.number
+        return shot
 
     def _whole_shot(self, timeout_s: float) -> Shot:
         for _ in range(self._config.camera.retakes):

@@ -16,8 +16,8 @@ def claiming_pins(settings: GpioSettings) -> Iterator[Any]:
         yield entry_points(group="gpiozero_pin_factories")[settings.pin_factory].load()()
     except (KeyError, ImportError) as error:
         raise InputError(
-            f"GPIO backend {settings.pin_factory!r} is not installed ({error}): install edge-capture's gpio "
-            "extra, or change gpio.pin_factory"
+            f"GPIO backend {settings.pin_factory!r} is not installed ({error}): install gpiozero and lgpio, "
+            "or change gpio.pin_factory"
         ) from error
     except Exception as error:  # each backend has exceptions of its own
         raise InputError(

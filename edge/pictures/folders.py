@@ -15,7 +15,8 @@ _READABLE = {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".tif", ".tiff", 
 _RAW = {".dng", ".arw", ".cr2", ".cr3", ".nef", ".orf", ".raf", ".rw2", ".pef", ".gpr", ".iiq", ".3fr"}
 # Passing over one of these would leave a surface unseen without a word, so the reader gets to refuse it.
 _UNREADABLE = _RAW | {".heic", ".heif", ".hif", ".avif", ".jxl", ".jp2"}
-_THUMBNAIL = re.compile(r"(^|[-_. ])thumb(nail)?s?($|[-_. ])|^(thm|thmbnl)$", re.IGNORECASE)
+_THUMBNAIL = re.compile(r"^thumb(nail)?[-_]|(^|[-_.])thumb(nail)?$", re.IGNORECASE)
+_THUMBNAIL_FOLDERS = {"thumb", "thumbs", "thumbnail", "thumbnails", "thm", "thmbnl"}
 _DJI_THERMAL = re.compile(r"^DJI_.*_(T|THRM)(_|$)", re.IGNORECASE)
 _SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"}
 
@@ -81,7 +82,7 @@ def _why_passed_over(file: Path, developed: set[str]) -> str | None:
         return "not a picture"
     if file.name.endswith(_OUR_OWN):
         return "our own output"
-    if any(_THUMBNAIL.search(part) for part in file.parts):
+    if _THUMBNAIL.search(file.stem) or any(part.lower() in _THUMBNAIL_FOLDERS for part in file.parts):
         return "thumbnail"
     if _DJI_THERMAL.search(file.stem):
         return "false-colour thermal"

@@ -7,7 +7,9 @@ from datetime import datetime, timezone
 
 import pytest
 
+from edge.daemon.photographer import open_photographer
 from edge.devices.local_socket import connect
+from edge.records.position import utc_text
 from tests.broker import free_port, until
 from tests.rig import SMALL_SIM, TWO_ARMS
 
@@ -114,3 +116,14 @@ def test_what_an_operator_writes_in_a_shared_folder_stays_writable_by_the_servic
     assert rig.start("--camera", "sim", "--once").wait(120) == 0
     assert rig.count("frames") == 1
     assert [path for path in rig.data.rglob("*") if not path.stat().st_mode & stat.S_IWGRP] == []
+
+
+def test_frames_that_queued_in_the_camera_keep_their_time_and_dropped_ones_are_counted(rig, bench):
+    bench.fault("overrun")
+    config = rig.configure('camera = { name = "blackfly", trigger_line = "Line0" }').config
+    with open_photographer(config) as photographer:
+        photographer.take(5)
+        asked_at = datetime.now(timezone.utc)
+        frame = photographer.take(5)
+    assert frame.captured_at < utc_text(asked_at)
+    assert photographer.dropped == 2

@@ -1,6 +1,15 @@
 from edge.pictures.folders import list_photographs
 
-TAKEN = ["A.JPG", "DJI_0001_W.JPG", "Pfeiler ü 2.jpeg", "alone.DNG", "pier_T.png", "phone.HEIC", "sub/A.JPG"]
+TAKEN = [
+    "A.JPG",
+    "DJI_0001_W.JPG",
+    "Pfeiler ü 2.jpeg",
+    "alone.DNG",
+    "pier_T.png",
+    "phone.HEIC",
+    "sub/A.JPG",
+    "thumb creek/a.jpg",
+]
 PASSED_OVER = {
     "not a picture": ["flight.MP4", "notes.txt", "Thumbs.db", "data/log.db"],
     "hidden": ["._A.JPG", ".thumbnails/a.png", "__MACOSX/A.JPG"],

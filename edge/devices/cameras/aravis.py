@@ -85,7 +85,6 @@ class GenICam:
             triggered_at_s = time.monotonic()
             self._camera.software_trigger()
         buffer = self._stream.timeout_pop_buffer(round(timeout_s * 1e6))
-        exposed_at_s = triggered_at_s or time.monotonic()
         if buffer is None and line:
             self._camera.get_exposure_time()  # raises if the silence is an unplugged camera
             raise NoFrameYetError(f"no trigger came on {line}")
@@ -101,9 +100,12 @@ class GenICam:
                 height_px, width_px
             )
             pixels = develop(raw, self._settings.pixel_format)
+            # Stamped with the wall clock as its first bytes arrived; it may have queued since.
+            age_s = max(0, time.time_ns() - buffer.get_system_timestamp()) / 1e9
+            exposed_at_s = triggered_at_s or time.monotonic() - age_s
+            return Shot(pixels, f"aravis:{self._id}", exposed_at_s, self._fake, number=buffer.get_frame_id())
         finally:
             self._stream.push_buffer(buffer)
-        return Shot(pixels, f"aravis:{self._id}", exposed_at_s, simulated=self._fake)
 
 
 def _find(serial: str | None) -> str:

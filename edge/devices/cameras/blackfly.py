@@ -104,7 +104,6 @@ class Blackfly:
             triggered_at_s = time.monotonic()
             self._camera.TriggerSoftware.Execute()
         image = self._camera.GetNextImage(round(timeout_s * 1000))
-        exposed_at_s = triggered_at_s or time.monotonic()
         try:
             if image.IsIncomplete():
                 raise BadFrameError(
@@ -112,9 +111,14 @@ class Blackfly:
                     f"USB 3 cable and no hub{usb_memory_advice()}"
                 )
             pixels = develop(image.GetNDArray(), self._settings.pixel_format)
+            exposed_at_s = triggered_at_s or self._monotonic_s(image.GetTimeStamp())
+            return Shot(pixels, f"blackfly:{self._serial}", exposed_at_s, number=image.GetFrameID())
         finally:
             image.Release()
-        return Shot(pixels, f"blackfly:{self._serial}", exposed_at_s)
+
+    def _monotonic_s(self, camera_time_ns: int) -> float:
+        self._camera.TimestampLatch.Execute()
+        return time.monotonic() - float(self._camera.TimestampLatchValue.GetValue() - camera_time_ns) / 1e9
 
 
 open_driver = Blackfly

@@ -54,6 +54,7 @@ class Shot:
     exposed_at_s: float | None  # on the monotonic clock; None if it was not taken just now
     simulated: bool = False
     scale: Scale | None = None  # only the simulator knows its own
+    number: int | None = None  # by the camera's own count, in which a gap means that frames were dropped
     photograph: Frame | None = None  # when the shot came from a file, which is then kept as it is
 
     @cached_property

@@ -33,6 +33,10 @@ def _require(condition, errorcode, message):
         raise SpinnakerException(errorcode, message)
 
 
+def _camera_time_ns():
+    return time.monotonic_ns() + 10**15
+
+
 def IsWritable(node):
     return node.writable()
 
@@ -59,7 +63,7 @@ class _Node:
 class _Device:
     def __init__(self, serial):
         self.initialised = self.streaming = self.triggered = False
-        self.buffers_out = 0
+        self.buffers_out = self.frame_id = 0
         self.TLDevice = SimpleNamespace(DeviceSerialNumber=_Node(serial))
         self.TLStream = SimpleNamespace(StreamBufferHandlingMode=_Node())
         self.AcquisitionMode = _Node(writable=self._idle)
@@ -74,7 +78,11 @@ class _Device:
         self.Gain = _Node(writable=lambda: self.GainAuto.value == "Off", limits=(0, 27))
         self.TriggerSelector = _Node()
         self.TriggerSource = _Node(writable=lambda: self.TriggerMode.value == "Off")
+        self.TimestampLatch, self.TimestampLatchValue = SimpleNamespace(Execute=self._latch), _Node()
         self.TriggerSoftware = SimpleNamespace(Execute=self._trigger)
+
+    def _latch(self):
+        self.TimestampLatchValue.value = _camera_time_ns()
 
     def _idle(self):
         return self.initialised and not self.streaming
@@ -116,10 +124,18 @@ class _Image:
     def __init__(self, device):
         self._device = device
         device.buffers_out += 1
+        device.frame_id += 3 if fault() == "overrun" else 1
+        self._id, self._time_ns = device.frame_id, _camera_time_ns() - 2 * 10**9 * (fault() == "overrun")
         colour = red_wall(device.ExposureTime.value)
         self._buffer = np.array(colour[:, :, 1])
         if device.PixelFormat.value == "BayerRG8":
             self._buffer[::2, ::2], self._buffer[1::2, 1::2] = colour[::2, ::2, 2], colour[1::2, 1::2, 0]
+
+    def GetFrameID(self):
+        return self._id
+
+    def GetTimeStamp(self):
+        return self._time_ns
 
     def IsIncomplete(self):
         return fault() == "incomplete"
