@@ -28,8 +28,9 @@ def add(
         "record": to_json(record | {"cracks": None}),
     }
     row |= {"picture": picture, "content_sha256": content_sha256, "method": method}
-    _insert(db, "frames", [row])
-    _insert(db, "cracks", (_crack_row(record["frame"], *crack) for crack in enumerate(record["cracks"], 1)))
+    insert(db, "frames", [row])
+    numbered = enumerate(record["cracks"], 1)
+    insert(db, "cracks", (crack_row(crack) | {"frame_id": row["id"], "number": n} for n, crack in numbered))
     db.execute("INSERT OR IGNORE INTO ledger VALUES (?, ?, ?, ?)", _ledger_entry(record))
     for alert in alerts_of(record):
         add_alert(db, alert)
@@ -43,9 +44,7 @@ def load(db: Database, frame_id: str) -> Record | None:
         "SELECT record, paths_px, widths_px FROM cracks WHERE frame_id = ? ORDER BY number", [frame_id]
     )
     record: Record = json.loads(row[0])
-    record["cracks"] = [
-        json.loads(crack["record"]) | {key: json.loads(crack[key]) for key in GEOMETRY} for crack in cracks
-    ]
+    record["cracks"] = [crack_from_row(crack) for crack in cracks]
     return record
 
 
@@ -93,15 +92,19 @@ def _ledger_entry(record: Record) -> list[Any]:
     return [record[key] for key in ("device", "log", "sequence", "frame")]
 
 
-def _crack_row(frame_id: str, number: int, crack: dict[str, Any]) -> dict[str, Any]:
+def crack_row(crack: dict[str, Any]) -> dict[str, Any]:
     # Paths and width samples are the bulk of a log, so they are stored once, outside `record`.
     texts = {key: to_json(crack[key]) for key in GEOMETRY} | {
         "record": to_json(crack | dict.fromkeys(GEOMETRY))
     }
-    return crack | texts | {"frame_id": frame_id, "number": number}
+    return crack | texts
 
 
-def _insert(db: Database, table: str, rows: Iterable[Mapping[str, Any]]) -> None:
+def crack_from_row(row: Mapping[str, Any]) -> dict[str, Any]:
+    return {**json.loads(row["record"]), **{key: json.loads(row[key]) for key in GEOMETRY}}
+
+
+def insert(db: Database, table: str, rows: Iterable[Mapping[str, Any]]) -> None:
     """Fill each of the table's columns from the key of the same name."""
     columns = [f":{column[1]}" for column in db.execute(f"PRAGMA table_info({table})")]
     db.conn.executemany(f"INSERT INTO {table} VALUES ({', '.join(columns)})", rows)

@@ -84,6 +84,73 @@ CREATE VIEW current_frames AS
 CREATE VIEW current_cracks AS
     SELECT cracks.* FROM cracks JOIN current_frames ON current_frames.id = cracks.frame_id;
 
+CREATE TABLE surfaces (
+    id TEXT PRIMARY KEY NOT NULL,
+    survey TEXT NOT NULL,
+    number INTEGER NOT NULL,
+    merged_at TEXT NOT NULL,
+    frame_count INTEGER NOT NULL,
+    width_px INTEGER NOT NULL,
+    height_px INTEGER NOT NULL,
+    mm_per_px REAL,
+    scale_source TEXT,
+    area_m2 REAL,
+    judged_area_m2 REAL,
+    coverage REAL NOT NULL,
+    misfit_px REAL,
+    apart_because TEXT,
+    holes TEXT NOT NULL,
+    mosaic BLOB,
+    UNIQUE (survey, number)
+);
+
+CREATE TABLE placements (
+    frame_id TEXT PRIMARY KEY NOT NULL,
+    survey TEXT NOT NULL,
+    surface_id TEXT NOT NULL REFERENCES surfaces (id),
+    homography TEXT NOT NULL,
+    outline_px TEXT NOT NULL
+);
+CREATE INDEX placements_by_surface ON placements (surface_id);
+
+CREATE TABLE merged_cracks (
+    id TEXT PRIMARY KEY NOT NULL,
+    survey TEXT NOT NULL,
+    surface_id TEXT NOT NULL REFERENCES surfaces (id),
+    number INTEGER NOT NULL,
+    frame_id TEXT NOT NULL,
+    sighting_id TEXT NOT NULL,
+    sighting_count INTEGER NOT NULL,
+    rejected INTEGER NOT NULL,
+    confidence REAL NOT NULL,
+    agreement REAL,
+    severity TEXT,
+    pattern TEXT,
+    orientation_deg REAL,
+    length_px REAL NOT NULL,
+    width_px REAL,
+    max_width_px REAL,
+    length_mm REAL,
+    width_mm REAL,
+    max_width_mm REAL,
+    width_uncertainty_mm REAL,
+    max_width_uncertainty_mm REAL,
+    width_under_mm REAL,
+    record TEXT NOT NULL,
+    paths_px TEXT NOT NULL,
+    widths_px TEXT NOT NULL
+);
+CREATE INDEX merged_cracks_by_surface ON merged_cracks (surface_id, number);
+
+CREATE TABLE sightings (
+    frame_id TEXT NOT NULL,
+    sighting_id TEXT NOT NULL,
+    crack_id TEXT NOT NULL REFERENCES merged_cracks (id),
+    survey TEXT NOT NULL,
+    PRIMARY KEY (frame_id, sighting_id, crack_id)
+) WITHOUT ROWID;
+CREATE INDEX sightings_by_crack ON sightings (crack_id);
+
 CREATE TABLE ledger (
     device TEXT NOT NULL,
     log TEXT NOT NULL,
