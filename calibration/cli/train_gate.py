@@ -1,15 +1,14 @@
 """edge-calibrate train-gate"""
 
-from importlib.util import find_spec
 from pathlib import Path
 
 import click
 
-from edge.errors import UsageError
+from calibration.cli._shared import labelled_folders, require_training_extra, seed_option
 
 
 @click.command("train-gate")
-@click.argument("folders", nargs=-1, required=True, type=click.Path(path_type=Path))
+@labelled_folders
 @click.option(
     "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The .npz to write."
 )
@@ -20,15 +19,14 @@ from edge.errors import UsageError
     type=click.IntRange(100, 2_000_000),
     help="How many spoilt tiles to learn from.",
 )
-@click.option("--seed", default=0, show_default=True, type=click.IntRange(0, 2**32))
+@seed_option
 def command(folders: tuple[Path, ...], out: Path, tiles: int, seed: int) -> None:
     """Rebuild the gate's network from labelled folders of good photographs.
 
     \b
     edge-calibrate train-gate data/train --out edge/vision/gate/data/network.npz
     """
-    if find_spec("torch") is None:
-        raise UsageError("training needs PyTorch: pip install 'edge-capture[train]'")
+    require_training_extra()
     from calibration.datasets import list_examples
     from calibration.gate.training import train_gate
 

@@ -19,21 +19,22 @@ class Example:
     tile: Grey
     faults: Faults
     blur_range_px: tuple[float, float]  # the total, in the softest direction, lies within this
-    blank: bool  # no surface is in view at all
+    detail: float  # the contrast of the surface's own fine detail, in grey levels; 0 if none is in view
 
     @property
     def labels(self) -> dict[str, float]:
         """1 for a fault and 0 for none. NaN, which teaches nothing, where either answer would do."""
-        faults = self.faults
+        faults, blank = self.faults, self.detail == 0
         noise = _grade(faults.noise, fine=8, bad=14)
         compression = _grade(-min(faults.jpeg_qualities, default=100), fine=-35, bad=-15)
-        defocus = 1.0 if self.blank else _grade(faults.defocus_sigma_px, fine=1.6, bad=2.5)
-        motion = 0.0 if self.blank else _grade(faults.motion_px, fine=5, bad=11)
+        defocus = 1.0 if blank else _grade(faults.defocus_sigma_px, fine=1.5, bad=2.3)
+        motion = 0.0 if blank else _grade(faults.motion_px, fine=5, bad=11)
         blur = 1.0 if 1 in (defocus, motion) else defocus + motion
+        drowned = blur == 0 and self.detail < faults.noise / 4  # sharp, but with nothing left to show it
         return {
-            "blur": np.nan if 1 in (noise, compression) else blur,  # those two hide it
+            "blur": np.nan if drowned or 1 in (noise, compression) else blur,  # those two hide it
             "motion": motion if defocus + motion == 1 else np.nan,
-            "blank": float(self.blank) if blur == 1 else np.nan,
+            "blank": float(blank) if blur == 1 else np.nan,
             "noise": np.nan if compression == 1 else noise,
             "compression": compression,
         }
@@ -53,14 +54,15 @@ def draw_example(photograph: Grey, rng: np.random.Generator) -> Example:
     tile = faults.apply(surface, rng)[top : top + TILE_PX, left : left + TILE_PX]
     own_px = np.maximum(zoom * _OWN_BLUR_PX, _PIXEL_BLUR_PX)
     least, most = np.sqrt(own_px**2 + faults.defocus_sigma_px**2 + faults.motion_px**2 / 12)
-    return Example(tile, faults, (least, most), blank)
+    detail = 0 if blank else cv2.Laplacian(cv2.pyrDown(surface), -1).std() / 2
+    return Example(tile, faults, (least, most), float(detail))
 
 
 def _view(photograph: Grey, zoom: float, rng: np.random.Generator) -> Floats:
     """A random square of the photograph, turned, and mirrored at its edges if it is too small."""
     side = round(_SIDE_PX / zoom)
     top, left = (rng.integers(max(1, length - side)) for length in photograph.shape)
-    crop = np.rot90(photograph[top : top + side, left : left + side], rng.integers(4))
+    crop = np.rot90(photograph[top : top + side, left : left + side], int(rng.integers(4)))
     crop = np.pad(crop, [(0, side - length) for length in crop.shape], "reflect").astype(np.float32)
     method = cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
     return np.asarray(cv2.resize(crop, (_SIDE_PX, _SIDE_PX), interpolation=method), np.float32)
@@ -107,10 +109,12 @@ def _draw_faults(rng: np.random.Generator) -> Faults:
         return 0.0
 
     saves = (amount((0.08, 3, 15), (0.01, 15, 35), (0.12, 35, 75)), amount((0.8, 70, 99)))
-    noise = amount((0.2, 0.5, 1.5), (0.42, 1.5, 5), (0.06, 5, 8), (0.09, 14, 35), (0.01, 35, 70))
+    noise = amount(
+        (0.2, 0.5, 1.5), (0.42, 1.5, 5), (0.08, 5, 8), (0.04, 8, 14), (0.09, 14, 35), (0.01, 35, 70)
+    )
     return Faults(
         defocus_sigma_px=amount(
-            (0.12, 0.4, 1), (0.22, 1, 1.6), (0.04, 1.6, 2.5), (0.15, 2.5, 4), (0.04, 4, 12)
+            (0.12, 0.4, 1), (0.22, 1, 1.5), (0.04, 1.5, 2.3), (0.16, 2.3, 4), (0.04, 4, 12)
         ),
         disc=rng.random() < 0.25,
         motion_px=amount((0.08, 2, 5), (0.02, 5, 11), (0.14, 11, 20), (0.03, 20, 50)),

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -60,7 +61,7 @@ def _draw_lessons(sources: Sequence[Sequence[Grey]], count: int, rng: np.random.
         chosen = [
             sources[index] for index in rng.choice(len(sources), _DRAWN_TOGETHER, p=chances / chances.sum())
         ]
-        examples = [draw_example(source[rng.integers(len(source))], rng) for source in chosen]
+        examples = [draw_example(source[int(rng.integers(len(source)))], rng) for source in chosen]
         parts.append(Statistics.measure([example.tile for example in examples]))
         labels += [[example.labels[fault] for fault in _FAULTS] for example in examples]
         ranges += [example.blur_range_px for example in examples]
@@ -87,7 +88,7 @@ def _fit(lessons: Lessons, seed: int, out: Path) -> None:
         optimiser.step()
         schedule.step()
 
-    arrays = {}
+    arrays: dict[str, Any] = {}
     for depth, layer in enumerate(layers):
         arrays[f"weights{depth}"], arrays[f"biases{depth}"] = (p.detach().numpy() for p in layer.parameters())
     arrays["weights0"] /= spread  # the first layer takes over the standardising

@@ -38,6 +38,13 @@ def tile_areas_px(height_px: int, width_px: int) -> NDArray[np.int_]:
     return np.outer(heights, widths)
 
 
+def tile_sums(picture: NDArray[np.uint8] | NDArray[np.bool_]) -> NDArray[np.intp]:
+    rows = [
+        picture[top : top + TILE_PX].sum(axis=0, dtype=np.intp) for top in range(0, len(picture), TILE_PX)
+    ]
+    return np.asarray(np.add.reduceat(rows, np.arange(0, picture.shape[1], TILE_PX), axis=1))
+
+
 @dataclass(frozen=True)
 class Quality:
     """The gate's view of each tile."""

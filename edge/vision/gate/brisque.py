@@ -4,6 +4,7 @@ Each tile gets the score that OpenCV gives that tile alone. The work is split so
 pixels runs on a few tiles at a time, and the fit and the regression run once for the whole frame.
 """
 
+import math
 from functools import cache
 from pathlib import Path
 
@@ -17,7 +18,9 @@ from scipy.special import gamma
 from edge.records.arrays import Floats, Grey
 
 _REACH_PX = 3  # of the 7×7 window
-_ROWS_PER_DOT = 4  # short dot products stay in the first-level cache, and on one thread of BLAS
+# Dot products are cut short, to stay in the first-level cache and on one thread of BLAS. NumPy also keeps
+# the GIL unless a product has over 500 results, which six tiles or more then give.
+_RUNS_PER_TILE = 28
 
 # The shapes of generalised Gaussian that the fit chooses from, and each one's (E|x|)² ÷ E(x²).
 _SHAPES = np.arange(0.2, 10, 0.001)
@@ -69,7 +72,7 @@ def _normalise(padded: Floats, out: Floats) -> None:
     pixels -= mean
     spread -= np.square(mean, out=mean)
     cv2.sqrt(spread, spread)
-    spread += np.float32(1 / 255)
+    np.add(spread, np.float32(1 / 255), out=spread)
     cv2.divide(pixels[_REACH_PX:], spread[_REACH_PX:], out.reshape(pixels.shape)[:-_REACH_PX])
 
 
@@ -80,17 +83,19 @@ def _power_sums(planes: Floats, height: int, stride: int) -> Floats:
     np.abs(signed, out=size)
     np.square(size, out=square)
     signed *= size
-    run = _ROWS_PER_DOT * stride
-    step = planes.itemsize
+    run_count = math.gcd(height, _RUNS_PER_TILE)
+    run, step = height // run_count * stride, planes.itemsize
+    # plane × tile × run × how far the run is shifted × position × 1
     runs = as_strided(
         planes,
-        (*planes.shape[:2], -(-height // _ROWS_PER_DOT), stride + 2, run, 1),
+        (*planes.shape[:2], run_count, stride + 2, run, 1),
         (*planes.strides[:2], run * step, step, step, step),
     )
     here = runs[:, :, :, :1].swapaxes(-1, -2)
     partners = (np.ones((run, 1), np.float32), runs[:, :, :, 1:2], runs[:, :, :, stride - 1 :])
     sums = np.concatenate([here @ partner for partner in partners], axis=3).sum(axis=(2, 4, 5))
-    return sums.transpose(1, 2, 0)[:, [0, 1, 3, 4, 2]]
+    series = [0, 1, 3, 4, 2]  # in memory, below left comes before below
+    return np.asarray(sums.transpose(1, 2, 0)[:, series])
 
 
 def _sign_counts(values: Floats, height: int, stride: int) -> Floats:
@@ -100,13 +105,13 @@ def _sign_counts(values: Floats, height: int, stride: int) -> Floats:
     np.less(values, 0, out=signs[1])
     row, length = stride // 8, height * stride // 8
     bits, right = np.packbits(signs, axis=2), np.packbits(signs[:, :, 1:], axis=2)
-    first = np.stack([each[:, :, :length] for each in (bits, bits, bits, right)])
-    second = np.stack(
-        [right[:, :, :length], *(each[:, :, row : row + length] for each in (bits, right, bits))]
-    )
-    series = np.empty((5, *first.shape[1:]), np.uint8)
-    series[0] = first[0]
-    series[1:] = (first[:, :1] & second) | (first[:, 1:] & second[:, ::-1])
+    here, below = np.s_[:, :, :length], np.s_[:, :, row : row + length]
+    pairs = [(bits, right[here]), (bits, bits[below]), (bits, right[below]), (right, bits[below])]
+    series = np.empty((5, 2, len(values), length), np.uint8)
+    series[0] = bits[here]
+    for product, (first, second) in zip(series[1:], pairs, strict=True):
+        # Like signs make a product above zero, and unlike signs one below.
+        np.bitwise_or(first[here][0] & second, first[here][1] & second[::-1], out=product)
     nothing = np.zeros((1, length), np.uint8)
     ones, _ = cv2.batchDistance(
         series.reshape(-1, length), nothing, cv2.CV_32S, normType=cv2.NORM_HAMMING, K=1
@@ -121,7 +126,7 @@ def brisque_scores(moments: Floats) -> Floats:
     distances = cdist(features, model["support_vectors"], "sqeuclidean")
     scores = np.einsum("ts,s->t", np.exp(-model["gamma"] * distances), model["weights"]) + model["offset"]
     # A flat tile has no distribution to fit. OpenCV scores it 0.
-    return np.nan_to_num(scores).clip(0, 100).astype(np.float32)
+    return np.asarray(np.nan_to_num(scores).clip(0, 100), np.float32)
 
 
 def _features(moments: Floats) -> NDArray[np.float64]:

@@ -15,7 +15,7 @@ from edge.vision.gate.network import FaultNetwork
 from edge.vision.gate.statistics import Statistics
 from edge.vision.gate.windows import tile_windows
 
-_TILES_PER_TASK = 6  # fewer spend longer in Python, more fall out of the cache
+_TILES_PER_TASK = 12  # fewer pass the GIL back and forth, and more fall out of the cache
 _SMALLEST_SIDE_PX = 32
 _LOST_SHARE = 0.25  # of a tile, to black or to white
 _LEAST_CONTRAST = 4  # grey levels
@@ -38,7 +38,7 @@ class Gate:
         return self._mask.pixels if self._mask and self._mask.fits(shape) else None
 
     def ignored_tiles(self, shape: tuple[int, ...]) -> NDArray[np.bool_]:
-        """The tiles that lie mostly under the ignore mask."""
+        """The tiles of which more than a fifth lies under the ignore mask."""
         return (
             self._mask.tiles if self._mask and self._mask.fits(shape) else np.zeros(grid_shape(*shape), bool)
         )

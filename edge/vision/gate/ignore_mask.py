@@ -8,9 +8,11 @@ import numpy as np
 from edge.errors import InputError, UsageError
 from edge.pictures import read_frame
 from edge.records.arrays import Mask
-from edge.records.tiles import TILE_PX, tile_areas_px
+from edge.records.tiles import tile_areas_px, tile_sums
 
 logger = logging.getLogger(__name__)
+
+_IGNORED_SHARE = 0.2  # any more of a black or shiny arm would leave its tile unjudged in every frame
 
 
 class IgnoreMask:
@@ -20,10 +22,7 @@ class IgnoreMask:
         except InputError as error:
             raise UsageError(f"gate.ignore_mask: {error}") from error
         self.pixels: Mask = ignored * np.uint8(255)
-        height_px, width_px = ignored.shape
-        rows = np.stack([ignored[top : top + TILE_PX].sum(axis=0) for top in range(0, height_px, TILE_PX)])
-        ignored_px = np.add.reduceat(rows, np.arange(0, width_px, TILE_PX), axis=1)
-        self.tiles = 2 * ignored_px > tile_areas_px(height_px, width_px)
+        self.tiles = tile_sums(ignored) > _IGNORED_SHARE * tile_areas_px(*ignored.shape)
         if self.tiles.all():
             raise UsageError(f"gate.ignore_mask: {path} covers every tile. Paint white only what to ignore.")
         self._warned = False
