@@ -1,13 +1,18 @@
 """A crack, as traced and as measured. Every uncertainty is half of a 95% interval."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 from edge.records.arrays import Floats, Points
 from edge.records.severity import DEFAULT_TABLE, SeverityTable
 
 Path = list[list[float]]  # [x, y] of each point
+
+# Below the first width nothing is resolved. Below the second the width rests on the prior for darkness,
+# which is of no use once it leaves open the whole way from a crack that is noted to one that is repaired.
+UNRESOLVED_PX, PRIOR_BOUND_PX, USEFUL_UNCERTAINTY_MM = 0.4, 2.5, 0.2
 
 
 @dataclass(frozen=True)
@@ -74,6 +79,30 @@ _SCALED_KEYS = (
     "severity",
     "severity_range",
 )
+
+
+def is_unresolved(width_px: Any, uncertainty_mm: Any) -> Any:
+    """Of numbers or of arrays. The uncertainty is the profile's own, without the scale's."""
+    return (width_px < UNRESOLVED_PX) | (
+        (width_px < PRIOR_BOUND_PX) & (uncertainty_mm > USEFUL_UNCERTAINTY_MM)
+    )
+
+
+def rescaled(
+    crack: Mapping[str, Any], mm_per_px: float, doubt: float, table: SeverityTable
+) -> dict[str, Any]:
+    """A crack's record under another scale, which may be wrong by the share `doubt`."""
+    width, widest, own = (
+        crack[key] * mm_per_px for key in ("width_px", "max_width_px", "width_uncertainty_px")
+    )
+    own_at_widest = own * max(1, widest / width if width else 1)
+    sizes = width, widest, math.hypot(own, width * doubt), math.hypot(own_at_widest, widest * doubt)
+    width, widest, uncertainty, max_uncertainty = (round(size, 3) for size in sizes)
+    resolved = not is_unresolved(crack["max_width_px"], own_at_widest)
+    length = round(crack["length_px"] * mm_per_px, 1)
+    mm = Millimetres(length, width, widest, uncertainty, max_uncertainty, resolved)
+    in_pixels = {field.name: crack[field.name] for field in fields(Crack) if field.name != "mm"}
+    return {**crack, **Crack(**in_pixels, mm=mm).as_record(table)}
 
 
 def width_text(crack: Mapping[str, Any]) -> str:

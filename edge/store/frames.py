@@ -21,7 +21,7 @@ def add(
 ) -> None:
     """`picture` is the file in this data folder; a log that only collected the record has none."""
     position = record["position"] or {}
-    row = record | {key: position.get(key) for key in ("latitude", "longitude", "chainage_m")}
+    row = record | {key: position.get(key) for key in ("latitude", "longitude", "x_m", "y_m", "chainage_m")}
     row |= {
         "id": record["frame"],
         "number": last_number(db) + 1,

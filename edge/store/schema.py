@@ -23,6 +23,8 @@ CREATE TABLE frames (
     simulated INTEGER NOT NULL,
     latitude REAL,
     longitude REAL,
+    x_m REAL,
+    y_m REAL,
     chainage_m REAL,
     model TEXT NOT NULL,
     calibration TEXT,
@@ -68,6 +70,10 @@ CREATE TABLE cracks (
     paths_px TEXT NOT NULL,
     widths_px TEXT NOT NULL,
     PRIMARY KEY (frame_id, number)
+);
+-- Sorting and counting a survey's cracks reads only this, never their paths.
+CREATE INDEX cracks_by_size ON cracks (
+    frame_id, number, severity, confidence, max_width_mm, width_under_mm, max_width_px, length_mm, length_px
 );
 
 CREATE TABLE alerts (
@@ -141,6 +147,7 @@ CREATE TABLE merged_cracks (
     widths_px TEXT NOT NULL
 );
 CREATE INDEX merged_cracks_by_surface ON merged_cracks (surface_id, number);
+CREATE INDEX merged_cracks_by_frame ON merged_cracks (frame_id);
 
 CREATE TABLE sightings (
     frame_id TEXT NOT NULL,
@@ -150,6 +157,31 @@ CREATE TABLE sightings (
     PRIMARY KEY (frame_id, sighting_id, crack_id)
 ) WITHOUT ROWID;
 CREATE INDEX sightings_by_crack ON sightings (crack_id);
+
+CREATE TABLE reviews (
+    id TEXT PRIMARY KEY NOT NULL,
+    survey TEXT NOT NULL,
+    frame_id TEXT NOT NULL,
+    crack_id TEXT,
+    kind TEXT NOT NULL,
+    made_at TEXT NOT NULL,
+    value TEXT NOT NULL
+);
+CREATE INDEX reviews_by_frame ON reviews (frame_id);
+
+-- These two are derived: each frame that has reviews, and all its cracks, as the reviews leave them.
+CREATE TABLE reviewed_frames (
+    frame_id TEXT PRIMARY KEY NOT NULL,
+    survey TEXT NOT NULL,
+    verdict TEXT NOT NULL,
+    mm_per_px REAL,
+    scale_source TEXT,
+    finest_crack_mm REAL,
+    scale_changed_at TEXT
+);
+CREATE TABLE reviewed_cracks AS
+    SELECT CAST('' AS TEXT) AS survey, CAST('' AS TEXT) AS review, CAST('' AS TEXT) AS note, * FROM cracks;
+CREATE UNIQUE INDEX reviewed_cracks_by_frame ON reviewed_cracks (frame_id, number);
 
 CREATE TABLE ledger (
     device TEXT NOT NULL,

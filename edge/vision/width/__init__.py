@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.records.arrays import Floats, Grey, Indices
-from edge.records.crack import Crack, Millimetres, Trace
+from edge.records.crack import Crack, Millimetres, Trace, is_unresolved
 from edge.records.scale import Scale
 from edge.vision.width.sections import Sections, measure_sections
 from edge.vision.width.shape import corners, describe_directions
@@ -19,9 +19,6 @@ SUSTAINED_STRIDE_PX = 8
 CHANCE_PEAK = 0.8  # of the median difference between widths a stride apart
 # What the fit cannot see: uneven edges, the camera's tone curve and sharpening.
 UNMODELLED_SHARE, UNMODELLED_PX = 0.08, 0.15
-# Below the first width nothing is resolved. Below the second the width rests on the prior for darkness,
-# which is of no use once it leaves open the whole way from a crack that is noted to one that is repaired.
-UNRESOLVED_PX, PRIOR_BOUND_PX, USEFUL_UNCERTAINTY_MM = 0.4, 2.5, 0.2
 
 
 def measure_cracks(grey: Grey, traces: Sequence[Trace], scale: Scale | None) -> tuple[Crack, ...]:
@@ -105,7 +102,7 @@ def _millimetres(
     typical, widest = _typical_and_widest(stations, widths, sustained)
     own = uncertainties_px * mm_per_px
     uncertainties = np.hypot(own, widths * scale.uncertainty_at(points_px))
-    unresolved = (widths_px < UNRESOLVED_PX) | ((widths_px < PRIOR_BOUND_PX) & (own > USEFUL_UNCERTAINTY_MM))
+    unresolved = is_unresolved(widths_px, own)
     sizes = np.column_stack([widths[typical], widths[widest], uncertainties[typical], uncertainties[widest]])
     rows = _rounded(_lengths(stations, points_mm), 1), _rounded(sizes, 3), (~unresolved[widest]).tolist()
     return [
