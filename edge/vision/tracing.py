@@ -16,7 +16,7 @@ SPUR_STEPS = 4  # a side line no longer than this plus the crack's width is a bu
 
 
 @dataclass(frozen=True)
-class _Chains:
+class Chains:
     nodes: Indices  # of all chains, one after the other
     sizes: Indices
     of_link: Indices  # the chain that each link lies in
@@ -34,8 +34,8 @@ def trace_cracks(detection: Detection) -> list[Trace]:
     owners[np.searchsorted(nodes, spots[on_line])] = detection.owners[on_line]
 
     links = _links(grid, nodes)
-    chains = _chains(links, len(nodes))
-    chains = _chains(links[:, ~_spurs(chains, links, layers, owners)[chains.of_link]], len(nodes))
+    chains = chains_of(links, len(nodes))
+    chains = chains_of(links[:, ~_spurs(chains, links, layers, owners)[chains.of_link]], len(nodes))
 
     y, x = np.divmod(nodes[chains.nodes], grid.shape[1])
     points_px = (np.stack([x, y], axis=1) - 1) * STEP_PX + (STEP_PX - 1) / 2
@@ -75,7 +75,7 @@ def _graph(links: Indices, size: int) -> csr_array:
     return csr_array((np.ones(links.shape[1]), tuple(links.astype(np.int32))), shape=(size, size))
 
 
-def _chains(links: Indices, node_count: int) -> _Chains:
+def chains_of(links: Indices, node_count: int) -> Chains:
     cut = np.bincount(links.ravel(), minlength=node_count) != 2
     part_count, parts = connected_components(_graph(links, node_count), directed=False)
     one_of_part = np.empty(part_count, np.intp)
@@ -97,10 +97,10 @@ def _chains(links: Indices, node_count: int) -> _Chains:
     walk = breadth_first_order(_graph(rooted, root + 1), root, directed=False, return_predecessors=False)[1:]
     walk = walk[np.argsort(chain_of[walk], kind="stable")]
     sizes = np.bincount(chain_of)[chain_ids]
-    return _Chains(originals[walk], sizes, np.searchsorted(chain_ids, chain_of[links[0]]))
+    return Chains(originals[walk], sizes, np.searchsorted(chain_ids, chain_of[links[0]]))
 
 
-def _spurs(chains: _Chains, links: Indices, layers: Grey, owners: Indices) -> np.ndarray:
+def _spurs(chains: Chains, links: Indices, layers: Grey, owners: Indices) -> np.ndarray:
     stops = np.cumsum(chains.sizes)
     ends = chains.nodes[np.stack([stops - chains.sizes, stops - 1])]
     dangling = (np.bincount(links.ravel())[ends] == 1).any(axis=0)
