@@ -36,6 +36,9 @@ class SeveritySettings(Section):
         return self
 
     @property
+    def known(self) -> dict[str, SeverityTable]:
+        return TABLES | {name: SeverityTable(name, t.grades, t.limits_mm) for name, t in self.tables.items()}
+
+    @property
     def chosen(self) -> SeverityTable:
-        own = self.tables.get(self.table)
-        return SeverityTable(self.table, own.grades, own.limits_mm) if own else TABLES[self.table]
+        return self.known[self.table]

@@ -10,7 +10,7 @@
 
 import json
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta, timezone
 from typing import Any, Literal
 
@@ -30,16 +30,17 @@ Row = dict[str, Any]
 CONFIRMED, REJECTED, DRAWN = "confirmed", "rejected", "drawn"
 
 
-def add(db: Database, frame_id: str, kind: Kind, crack_id: str | None, value: object) -> None:
-    query = (
-        "SELECT survey, (SELECT max(made_at) FROM reviews WHERE frame_id = :id) FROM frames WHERE id = :id"
-    )
+def add(db: Database, frame_id: str, kind: Kind, values: Mapping[Any, object]) -> None:
+    """One review for each crack id in `values`."""
+    query = """SELECT survey, (SELECT max(made_at) FROM reviews WHERE frame_id = :id)
+               FROM frames WHERE id = :id"""
     survey, latest = db.execute(query, {"id": frame_id}).fetchone()
     now = datetime.now(timezone.utc)
     if latest:  # a rig's clock can jump back, and the latest review must still win
         now = max(now, datetime.fromisoformat(latest.replace("Z", "+00:00")) + timedelta(milliseconds=1))
-    row = {"id": secrets.token_hex(10), "survey": survey, "frame_id": frame_id, "crack_id": crack_id}
-    add_missing(db, [row | {"kind": kind, "made_at": utc_text(now), "value": to_json(value)}])
+    shared = {"survey": survey, "frame_id": frame_id, "kind": kind, "made_at": utc_text(now)}
+    own = ({"id": secrets.token_hex(10), "crack_id": key, "value": to_json(values[key])} for key in values)
+    add_missing(db, [shared | row for row in own])
 
 
 def add_missing(db: Database, rows: Iterable[Row]) -> int:
@@ -58,18 +59,23 @@ def of_frame(db: Database, frame_id: str) -> list[Row]:
 def reviewed_record(db: Database, frame_id: str) -> Record | None:
     """A frame's record as its reviews leave it.
 
-    Drawn cracks follow the model's, and sizes follow a clicked scale. Each crack gains `note`, and `review`:
-    None, "confirmed", "rejected" or "drawn". `tiles` and `crack_count` stay the model's.
+    Drawn cracks follow the model's, and have the key `drawn`. Sizes follow a clicked scale. Each crack gains
+    `note`, and `review`: None, "confirmed", "rejected" or "drawn".
+    `tiles` and `crack_count` stay the model's.
     """
     record = frames.load(db, frame_id)
     if record is None:
         return None
     latest = {(row["kind"], row["crack_id"]): json.loads(row["value"]) for row in of_frame(db, frame_id)}
-    drawn = [value | {"id": crack_id} for (kind, crack_id), value in latest.items() if kind == "drawn"]
+    drawn = [
+        value | {"id": crack_id, "drawn": True}
+        for (kind, crack_id), value in latest.items()
+        if kind == "drawn"
+    ]
     record["cracks"] += drawn
     for crack in record["cracks"]:
         state = latest.get(("state", crack["id"]))
-        crack["review"] = DRAWN if ("drawn", crack["id"]) in latest and state != REJECTED else state
+        crack["review"] = DRAWN if "drawn" in crack and state != REJECTED else state
         crack["note"] = latest.get(("note", crack["id"]), "")
     if clicked := latest.get(("scale", None)):
         _apply_scale(record, Scale.from_record(clicked["scale"]), SeverityTable(**clicked["table"]))
@@ -108,9 +114,7 @@ def _apply_scale(record: Record, scale: Scale, table: SeverityTable) -> None:
 
 
 def _verdict(record: Record) -> str:
-    left_out = record["crack_count"] > sum(
-        crack["review"] != DRAWN for crack in record["cracks"]
-    )  # if thinned
-    if left_out or any(crack["review"] != REJECTED for crack in record["cracks"]):
+    kept = sum("drawn" not in crack for crack in record["cracks"])  # fewer than were found, if thinned
+    if kept < record["crack_count"] or any(crack["review"] != REJECTED for crack in record["cracks"]):
         return "cracked"
     return "clear" if record["coverage"] >= CLEAR_COVERAGE else "incomplete"

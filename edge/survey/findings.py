@@ -40,6 +40,7 @@ class Finding(NamedTuple):
     max_width_px: float | None
     sighting_count: int
     surface_id: str | None  # None unless it is merged
+    doubtful: bool  # most sharp views of the spot do not show it, and nobody has confirmed it
     # Its best view, and where the camera then was.
     sighting_id: str
     frame_id: str
@@ -74,6 +75,7 @@ class Tally(NamedTuple):
     cracks: int
     length_mm: float | None
     max_width_mm: float | None
+    doubtful: bool
 
 
 def survey_cracks(
@@ -97,9 +99,9 @@ def survey_cracks(
 
 def tally_cracks(db: Database, survey: str, selection: Selection = Selection()) -> list[Tally]:
     """The same cracks, counted by element, severity and review."""
-    columns = ("element", "severity", "review", "length_mm", "max_width_mm")
-    query = f"""SELECT element, severity, review, count(*), sum(length_mm), max(max_width_mm)
-                FROM ({_union(db, survey, selection, columns)}) GROUP BY 1, 2, 3"""
+    columns = ("element", "severity", "review", "length_mm", "max_width_mm", "doubtful")
+    query = f"""SELECT element, severity, review, count(*), sum(length_mm), max(max_width_mm), doubtful
+                FROM ({_union(db, survey, selection, columns)}) GROUP BY 1, 2, 3, doubtful"""
     return [Tally(*row) for row in db.execute(query, _values(survey, selection))]
 
 
@@ -130,6 +132,7 @@ _SIGHTING = _COMMON | {
     "sighting_id": "c.id",
     "sighting_count": "1",
     "surface_id": "NULL",
+    "doubtful": "0",
 }
 
 # Each source of cracks: its tables and condition, and the columns that it lacks or names otherwise.
@@ -152,6 +155,7 @@ _SOURCES = [
         | {
             "number": "'C' || c.number",
             "surface_id": "f.surface_id",
+            "doubtful": "c.doubtful AND NOT coalesce(confirmations, 0)",
             "note": "coalesce(notes, '')",
             "review": """CASE WHEN rejections >= sighting_count THEN 'rejected'
                          WHEN confirmations THEN 'confirmed' WHEN drawings THEN 'drawn'
@@ -169,6 +173,11 @@ _CONDITIONS = {
                    ELSE c.id IN (SELECT crack_id FROM sightings WHERE frame_id = :frame_id) END""",
     "surface_id": "{surface_id} = :surface_id",
 }
+_FRAMES = {
+    "frame_id": """SELECT :frame_id UNION SELECT c.frame_id FROM sightings s
+                   CROSS JOIN merged_cracks c ON c.id = crack_id WHERE s.frame_id = :frame_id""",
+    "surface_id": "SELECT frame_id FROM placements WHERE surface_id = :surface_id",
+}
 
 
 def _union(db: Database, survey: str, selection: Selection, columns: Sequence[str]) -> str:
@@ -179,7 +188,8 @@ def _union(db: Database, survey: str, selection: Selection, columns: Sequence[st
         sql = {name: own.get(name, name) for name in Finding._fields}
         where = " AND ".join([*conditions, f"{{review}} IN ({reviews})"]).format_map(sql)
         selects.append(f"SELECT {', '.join(f'{sql[c]} AS {c}' for c in columns)} FROM {tables} AND {where}")
-    return with_scope(db, survey) + _MERGED_REVIEWS + " UNION ALL ".join(selects)
+    among = next((sql for name, sql in _FRAMES.items() if getattr(selection, name) is not None), None)
+    return with_scope(db, survey, among) + _MERGED_REVIEWS + " UNION ALL ".join(selects)
 
 
 def _values(survey: str, selection: Selection) -> dict[str, Any]:

@@ -21,7 +21,8 @@ JOIN surfaces ON surfaces.id = surface_id WHERE scale_changed_at > merged_at
 _SCOPE = f"""
 WITH scope AS MATERIALIZED (
     SELECT f.id AS frame_id, f.number AS frame_number, source, element(source) AS element, picture,
-           latitude, longitude, x_m, y_m, chainage_m, coverage, r.frame_id IS NOT NULL AS reviewed,
+           latitude, longitude, x_m, y_m, chainage_m, coverage, simulated, logged_at,
+           r.frame_id IS NOT NULL AS reviewed,
            coalesce(r.verdict, f.verdict) AS verdict, coalesce(r.mm_per_px, f.mm_per_px) AS mm_per_px,
            (SELECT surface_id FROM placements WHERE frame_id = f.id AND surface_id NOT IN ({_OUTDATED}))
                AS surface_id
@@ -37,11 +38,14 @@ class MergeState:
     stale: bool  # frames, scales or drawn cracks have changed since: merge again
 
 
-def with_scope(db: Database, survey: str, *, one_frame: bool = False) -> str:
-    """The start of a query over `scope`, a row per frame. It takes :survey, and perhaps :frame_id."""
+def with_scope(db: Database, survey: str, among: str | None = None) -> str:
+    """The start of a query over `scope`, which has a row per frame and takes :survey.
+
+    `among` is a query of frame ids, to spare the reading of all the others.
+    """
     db.conn.create_function("element", 1, element_namer(db, survey))
     return _SCOPE.format(
-        which="f.id = :frame_id AND +f.survey = :survey" if one_frame else "f.survey = :survey"
+        which=f"f.id IN ({among}) AND +f.survey = :survey" if among else "f.survey = :survey"
     )
 
 

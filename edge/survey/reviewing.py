@@ -1,0 +1,104 @@
+"""What a reviewer can do. Each function is one piece of work for `Log.write`, except `measure_drawn`."""
+
+import math
+import secrets
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from sqlite_utils import Database
+
+from edge.config import Config
+from edge.errors import UsageError
+from edge.records.arrays import Grey
+from edge.records.crack import Trace
+from edge.records.result import Record
+from edge.records.scale import Scale
+from edge.records.severity import SeverityTable
+from edge.store import reviews
+from edge.survey.findings import Finding
+from edge.survey.geometry import sightings_of
+from edge.vision.width import measure_cracks
+
+SHORTEST_LINE_PX = 10
+CLICK_ERROR_PX = 2.0  # of the distance between two clicks, at 95%
+SCALES_MM_PER_PX = (1e-5, 1e3)
+# How far across a drawn line to look for its crack. Nobody says how wide that is, so each is tried in turn.
+LOOKS_PX = (9, 20, 44, 88)
+
+Point = tuple[float, float]
+
+
+def judge(db: Database, findings: Iterable[Finding], kind: reviews.Kind, value: str | None) -> None:
+    """Give cracks a state or a note. It goes on every sighting, where the next merge will find it."""
+    by_frame = defaultdict(list)
+    for finding in findings:
+        for frame_id, sighting_id in sightings_of(db, finding):
+            by_frame[frame_id].append(sighting_id)
+    for frame_id, sighting_ids in by_frame.items():
+        reviews.add(db, frame_id, kind, dict.fromkeys(sighting_ids, value))
+
+
+def measure_drawn(grey: Grey, record: Record, points_px: Sequence[Point], config: Config) -> dict[str, Any]:
+    """A crack's record from a line drawn along it, measured as the model's are. `record` is as logged."""
+    points = np.array(points_px, np.float64)
+    _check_inside(record, points)
+    along_px = np.concatenate([[0], np.cumsum(np.hypot(*np.diff(points, axis=0).T))])
+    if along_px[-1] < SHORTEST_LINE_PX:
+        raise UsageError(f"a drawn crack must be at least {SHORTEST_LINE_PX} pixels long")
+    steps_px = np.linspace(0, along_px[-1], int(along_px[-1] / 2))
+    path = np.column_stack([np.interp(steps_px, along_px, axis) for axis in points.T]).astype(np.float32)
+    scale = record["scale"] and Scale.from_record(record["scale"])
+    for look_px in LOOKS_PX:
+        [crack] = measure_cracks(
+            grey, [Trace((path,), (np.full(len(path), look_px, np.float32),), 1.0)], scale
+        )
+        if crack.width_px < look_px / 2:
+            break
+    return crack.as_record(_table_of(record, config))
+
+
+def add_drawn(db: Database, frame_id: str, crack: dict[str, Any]) -> str:
+    crack_id = f"{frame_id}-drawn-{secrets.token_hex(4)}"
+    reviews.add(db, frame_id, "drawn", {crack_id: crack})
+    return crack_id
+
+
+def set_scale(
+    db: Database, record: Record, ends_px: Sequence[Point], distance_mm: float, config: Config
+) -> None:
+    """From two points a known distance apart, on a surface that faces the camera."""
+    _check_inside(record, np.array(ends_px))
+    apart_px = math.dist(*ends_px)
+    if apart_px < SHORTEST_LINE_PX:
+        raise UsageError(f"the two points must be at least {SHORTEST_LINE_PX} pixels apart")
+    mm_per_px = float(f"{distance_mm / apart_px:.6g}")
+    if not SCALES_MM_PER_PX[0] <= mm_per_px <= SCALES_MM_PER_PX[1]:
+        raise UsageError(f"{distance_mm:g} mm would make a pixel {mm_per_px:g} mm wide: check the distance")
+    doubt = round(CLICK_ERROR_PX / apart_px, 4)
+    scale = Scale("clicked", mm_per_px, uncertainty=doubt, tilt_deg=config.scale.tilt_deg)
+    value = {"scale": scale.as_record(), "table": vars(_table_of(record, config))}
+    reviews.add(
+        db, record["frame"], "scale", {None: value | {"ends_px": ends_px, "distance_mm": distance_mm}}
+    )
+
+
+def clear_scale(db: Database, frame_id: str) -> None:
+    reviews.add(db, frame_id, "scale", {None: None})
+
+
+def _check_inside(record: Record, points_px: np.ndarray) -> None:
+    size_px = record["picture_width_px"], record["picture_height_px"]
+    if ((points_px < -0.5) | (points_px > size_px)).any():
+        raise UsageError("a point lies outside the picture")
+
+
+def _table_of(record: Record, config: Config) -> SeverityTable:
+    """The one that graded the frame, so that its cracks stay comparable with the rest."""
+    name = record["severity_table"] or config.severity.table
+    if name not in config.severity.known:
+        raise UsageError(
+            f"this frame was graded by the table {name!r}: give the config that holds it with --config"
+        )
+    return config.severity.known[name]

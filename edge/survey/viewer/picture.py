@@ -1,0 +1,44 @@
+"""A frame's picture, in a form that any browser shows just as it was analysed."""
+
+import io
+from pathlib import Path
+
+import cv2
+from flask import Response, send_file
+from PIL import Image
+
+from edge.errors import InputError
+from edge.pictures import decode_colour
+from edge.pictures.metadata import read_metadata
+from edge.store import pictures
+
+QUALITY = [cv2.IMWRITE_JPEG_QUALITY, 97]
+
+
+def picture_file(folder: Path, picture: str | None) -> Path:
+    if picture is None:
+        raise InputError("this log holds no picture for this frame")
+    path = pictures.locate(folder, picture).resolve()
+    if not path.is_relative_to(folder.resolve()):
+        raise InputError(f"{picture} is a link that leads out of the data folder")
+    if not path.is_file():
+        raise InputError(f"{picture} is missing from the data folder")
+    return path
+
+
+def send_picture(path: Path, *, radiometric: bool) -> Response:
+    """Browsers differ from our reader over turning, bit depth and alpha, so only plain JPEGs go as is."""
+    if not radiometric and _is_upright_jpeg(path):
+        return send_file(path, "image/jpeg")
+    encoded, jpeg = cv2.imencode(".jpg", decode_colour(path.read_bytes(), path.name), QUALITY)
+    if not encoded:
+        raise InputError(f"{path.name} is too large for a browser to show")
+    return send_file(io.BytesIO(jpeg.tobytes()), "image/jpeg")
+
+
+def _is_upright_jpeg(path: Path) -> bool:
+    try:
+        with Image.open(path, formats=["JPEG"]) as image:
+            return read_metadata(image).orientation == 1
+    except OSError:
+        return False  # the reader will say what is wrong with it
