@@ -43,6 +43,10 @@ class Recorder:
         if stored := frames.load(db, pending.id) or self.repeat_of(db, pending, frame):
             return stored, True
         record = self._origin(db, pending, frame) | self._results(pending, frame, findings)
+        if thermal := findings.thermal:
+            record["thermal"] = thermal.as_record()
+            for crack, contrast_c in zip(record["cracks"], thermal.crack_contrasts_c, strict=True):
+                crack["thermal_contrast_c"] = contrast_c
         record["alerts"] = self._rules.crack_alerts(record) + self._rules.blind_alerts(
             record, incomplete_in_a_row
         )

@@ -13,6 +13,7 @@ from edge.records.frame import Frame
 from edge.records.result import Record
 from edge.vision.drawing import draw_overlay
 from edge.vision.gate.score_map import draw_score_map
+from edge.vision.thermal.picture import beside_temperatures
 
 
 def save_pictures(folder: Path, record: Record, frame: Frame, findings: Findings) -> dict[str, str]:
@@ -20,6 +21,8 @@ def save_pictures(folder: Path, record: Record, frame: Frame, findings: Findings
     readable = re.sub(r"[^\w-]+", "-", Path(frame.source).stem)[:50]
     overlay = decode_colour(frame.original, frame.source)
     draw_overlay(overlay, record)
+    if frame.thermogram:
+        overlay = beside_temperatures(overlay, frame.thermogram.celsius, record)
     files = {
         "overlay": (OVERLAY_ENDING, encode_jpeg(overlay, 90)),
         "mask": (MASK_ENDING, cv2.imencode(".png", findings.mask)[1].tobytes()),

@@ -20,6 +20,7 @@ from rich.text import Text
 from edge.daemon.checks import Check
 from edge.records.crack import width_text
 from edge.records.result import Record
+from edge.records.thermal import thermal_text
 from edge.records.tiles import ADVICE
 
 _STYLES = {"cracked": "bold red", "clear": "bold green", "incomplete": "bold yellow"}
@@ -135,6 +136,9 @@ def _details(record: Record) -> Iterator[str]:
     yield from map(_crack_line, cracks[:_CRACKS_SHOWN])
     if len(cracks) > _CRACKS_SHOWN:
         yield f"and {len(cracks) - _CRACKS_SHOWN} narrower"
+    if thermal := record.get("thermal"):
+        yield thermal_text(thermal)
+        yield from map(_thermal_line, thermal["findings"][:_REASONS_SHOWN])
     for reason, count in list(record["tiles"]["unjudged"].items())[:_REASONS_SHOWN]:
         yield f"{counted(count, 'tile')} not judged, {ADVICE.get(reason, reason)}"
     if "out_of_range" in record["flags"] or (record["scale"] or {}).get("outside_working_range"):
@@ -149,4 +153,12 @@ def _crack_line(crack: dict[str, Any]) -> str:
     grade = " to ".join(crack["severity_range"] or ()) or crack["severity"]
     most = f"{crack['max_width_mm']:.2f} mm" if crack["max_width_mm"] else f"{crack['max_width_px']:.1f} px"
     line = f"{width_text(crack)} wide, up to {most} at ({x_px:.0f}, {y_px:.0f}), {length} long"
+    if (contrast_c := crack.get("thermal_contrast_c")) is not None:
+        line += f", {contrast_c:+.1f} °C against its sides"
     return f"{line}, {grade}" if grade else line
+
+
+def _thermal_line(finding: dict[str, Any]) -> str:
+    x_px, y_px = max(finding["paths_px"], key=len)[0]
+    size = f"{finding['contrast_c']:+.1f} °C against its sides, {finding['length_px']:.0f} px long"
+    return f"thermal only: a line {size}, from ({x_px:.0f}, {y_px:.0f})"

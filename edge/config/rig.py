@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from edge.config.section import Section
 
-CameraName = Literal["sim", "blackfly", "aravis", "picamera", "folder", "video"]
+CameraName = Literal["sim", "blackfly", "aravis", "picamera", "e8", "folder", "video"]
 Colour = Literal["red", "green", "blue"]
 Pin = Annotated[int, Field(ge=0, le=27)]  # BCM numbering
 
@@ -31,11 +31,11 @@ class CameraSettings(Section):
     @property
     def paces_itself(self) -> bool:
         """Frames come when they come: they can be neither triggered nor retaken."""
-        return self.name in ("folder", "video") or self.trigger_line is not None
+        return self.name in ("e8", "folder", "video") or self.trigger_line is not None
 
     @model_validator(mode="after")
     def _fits_the_camera(self) -> "CameraSettings":
-        if self.name in ("folder", "video") and self.path is None:
+        if self.name in ("e8", "folder", "video") and self.path is None:
             raise ValueError(f"the {self.name} camera needs camera.path (or --camera-path)")
         if self.trigger_line and self.name not in ("blackfly", "aravis"):
             raise ValueError("camera.trigger_line works only with the blackfly and aravis cameras")

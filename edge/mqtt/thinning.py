@@ -26,6 +26,8 @@ def _ever_smaller(record: Record, room_bytes: int) -> Iterator[str]:
         record["cracks"] = [_simplified(crack, tolerance_px) for crack in record["cracks"]]
         yield to_json(record)
     record["tiles"] = record["tiles"] | {"brisque": None}
+    if record.get("thermal"):
+        record["thermal"] = record["thermal"] | {"findings": []}
     yield to_json(record)
     cracks = sorted(record["cracks"], key=lambda crack: (crack["max_width_px"] or 0, crack["length_px"]))
     kept = record["cracks"] = []

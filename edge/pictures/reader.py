@@ -13,10 +13,12 @@ from numpy.typing import NDArray
 from PIL import Image, UnidentifiedImageError
 
 from edge.errors import InputError
+from edge.pictures.flir import ThermalFileError, read_radiometric
 from edge.pictures.jpeg import decode_jpeg
 from edge.pictures.lossless import decode_upright
 from edge.pictures.metadata import read_metadata
-from edge.records.frame import Frame
+from edge.pictures.orientation import turn_upright
+from edge.records.frame import Exif, Frame
 
 MAX_PIXELS = 250_000_000
 MAX_FILE_BYTES = 2**31
@@ -24,7 +26,6 @@ MAX_FILE_BYTES = 2**31
 _SUFFIXES = {"JPEG": ".jpg", "MPO": ".jpg", "PNG": ".png", "TIFF": ".tif", "BMP": ".bmp", "WEBP": ".webp"}
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP")
 _DNG_VERSION_TAG = 0xC612
-_FLIPS = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}  # by EXIF orientation; 5 to 8 are transposed first
 
 Image.MAX_IMAGE_PIXELS = None  # ours is higher, and is checked before decoding
 warnings.filterwarnings("ignore", module=r"PIL\.")  # about odd metadata, which is simply left out
@@ -52,22 +53,32 @@ def decode_frame(data: bytes, source: str) -> Frame:
     with _opened(data, source) as image:
         suffix = _SUFFIXES[str(image.format)]
         metadata = read_metadata(image)
+        exif, thermogram = metadata.exif, None
+        grey = _pixels(image, data, metadata.orientation, colour=False)  # so a cut FLIR file is refused too
+        if radiometric := read_radiometric(image, metadata):
+            grey = np.asarray(cv2.cvtColor(radiometric.picture, cv2.COLOR_BGR2GRAY), np.uint8)
+            # The lens that the tags describe is the thermal one, not the photograph's.
+            exif, thermogram = Exif(exif.make or "FLIR", exif.model), radiometric.thermogram
         return Frame(
-            grey=_pixels(image, data, metadata.orientation, colour=False),
+            grey=grey,
             original=data,
             suffix=suffix,
             source=source,
             captured_at=metadata.captured_at,
             position=metadata.position,
-            exif=metadata.exif,
+            exif=exif,
             range_mm=metadata.range_mm,
+            thermogram=thermogram,
         )
 
 
 def decode_colour(data: bytes, source: str) -> NDArray[np.uint8]:
     """The same picture in BGR, for people to look at."""
     with _opened(data, source) as image:
-        return _pixels(image, data, read_metadata(image).orientation, colour=True)
+        metadata = read_metadata(image)
+        if radiometric := read_radiometric(image, metadata):
+            return radiometric.picture
+        return _pixels(image, data, metadata.orientation, colour=True)
 
 
 @contextmanager
@@ -81,6 +92,8 @@ def _opened(data: bytes, source: str) -> Iterator[Image.Image]:
         raise InputError(f"{source}: {_why_unidentified(data)}") from error
     except InputError:
         raise
+    except ThermalFileError as error:
+        raise InputError(f"{source}: {error}") from error
     except MemoryError as error:
         raise InputError(f"{source}: not enough memory to decode it") from error
     except Exception as error:  # Pillow's parsers raise many kinds on damaged data
@@ -92,8 +105,6 @@ def _refusal(image: Image.Image) -> str | None:
         return f"{image.width}×{image.height} pixels is past the limit of {MAX_PIXELS // 10**6} MP"
     if _DNG_VERSION_TAG in getattr(image, "tag_v2", ()):
         return "a raw DNG file cannot be read; develop it to JPEG or TIFF"
-    if any(body.startswith(b"FLIR\0") for _, body in getattr(image, "applist", ())):
-        return "a FLIR thermal picture, whose false colours cannot be judged; give the visible photograph"
     return None
 
 
@@ -110,7 +121,4 @@ def _why_unidentified(data: bytes) -> str:
 def _pixels(image: Image.Image, data: bytes, orientation: int, *, colour: bool) -> NDArray[np.uint8]:
     if image.format not in ("JPEG", "MPO"):
         return decode_upright(image, data, colour=colour)
-    pixels = decode_jpeg(data, colour=colour)
-    if 5 <= orientation <= 8:
-        pixels = np.asarray(cv2.transpose(pixels), np.uint8)
-    return np.asarray(cv2.flip(pixels, _FLIPS[orientation]), np.uint8) if orientation in _FLIPS else pixels
+    return turn_upright(decode_jpeg(data, colour=colour), orientation)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from edge.records.arrays import Mask
 from edge.records.crack import Crack
+from edge.records.thermal import ThermalFindings
 from edge.records.tiles import Tiles
 
 
@@ -14,3 +15,4 @@ class Findings:
     mask: Mask
     crack_share: float
     hull_share: float
+    thermal: ThermalFindings | None = None

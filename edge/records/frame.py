@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from edge.records.arrays import Grey
 from edge.records.scale import Scale
+from edge.records.thermal import Thermogram
 
 
 @dataclass(frozen=True)
@@ -34,3 +35,4 @@ class Frame:
     exif: Exif | None = None  # None for a frame from the rig's own camera
     range_mm: float | None = None  # to the surface, from a rangefinder at the time of exposure
     flags: tuple[str, ...] = ()  # doubts about how it was taken, such as "out_of_range"
+    thermogram: Thermogram | None = None  # only from a radiometric JPEG

@@ -5,6 +5,8 @@ from typing import Annotated, Any, Final, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from edge.records.thermal import Status
+
 SCHEMA: Final = 1
 
 Record = dict[str, Any]
@@ -58,6 +60,27 @@ class CrackShape(Published):
     pattern: str | None
     orientation_deg: float | None
     light_filled: bool
+    thermal_contrast_c: float | None = Field(default=None, description="Only in a radiometric frame")
+
+
+class ThermalLineShape(Published):
+    paths_px: list[list[list[float]]]
+    length_px: float
+    contrast_c: float = Field(description="Negative if the line is colder than the surface on either side")
+
+
+class ThermalShape(Published):
+    min_c: float
+    max_c: float
+    spread_c: float
+    noise_c: float
+    emissivity: float
+    has_photograph: bool
+    status: Status
+    alignment: Literal["camera", "edges"] | None
+    box_px: list[float] | None = Field(description="The field's left, top, right and bottom on the picture")
+    finding_count: Whole = Field(description="More than the length of `findings` if thinning left some out")
+    findings: list[ThermalLineShape] = Field(description="Lines that only the temperatures show")
 
 
 class FrameOrigin(Versioned):
@@ -92,7 +115,7 @@ class AlertFacts(Published):
 
 
 class RecordShape(FrameOrigin):
-    """All that was found in one frame. Every key is always present; what is unknown is null."""
+    """All that was found in one frame. Every key but the thermal ones is present; what is unknown is null."""
 
     log: Id = Field(description="The log that numbered this frame")
     supersedes: Id | None = Field(description="An earlier result for the same photograph")
@@ -118,6 +141,7 @@ class RecordShape(FrameOrigin):
     alerts: list[AlertFacts] = Field(description="Also published by themselves, ahead of the record")
     picture: str | None = Field(description="Relative to the device's data folder; null if it was not kept")
     thinned: bool
+    thermal: ThermalShape | None = Field(default=None, description="Only in a radiometric frame")
 
 
 def alerts_of(record: Record) -> list[dict[str, Any]]:

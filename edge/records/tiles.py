@@ -25,6 +25,8 @@ ADVICE = {
     "compression": "too compressed: use the camera's original files, or a higher JPEG quality",
     "small": "too small: use the picture at its full size",
     "brisque": "BRISQUE score at or above gate.brisque_threshold: retake, or raise the threshold",
+    "thermal_only": "a warm or cold line with no crack in the photograph: photograph it from closer by",
+    "no_photograph": "the thermal file holds no visible photograph: take one of the same surface",
 }
 
 

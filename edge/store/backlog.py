@@ -26,7 +26,8 @@ class Pending:
 def _detail_types() -> dict[str, TypeAdapter[Any]]:
     """Every field of a frame that its picture file does not give back."""
     hints = get_type_hints(Frame)
-    return {name: TypeAdapter(hint) for name, hint in hints.items() if name not in ("grey", "original")}
+    in_picture = ("grey", "original", "thermogram")
+    return {name: TypeAdapter(hint) for name, hint in hints.items() if name not in in_picture}
 
 
 def details_of(frame: Frame) -> dict[str, Any]:

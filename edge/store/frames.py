@@ -18,15 +18,19 @@ def add(
     picture: str | None,
     content_sha256: str | None = None,
     method: str | None = None,
+    number: int | None = None,
 ) -> None:
     """`picture` is the file in this data folder; a log that only collected the record has none."""
     position = record["position"] or {}
     row = record | {key: position.get(key) for key in ("latitude", "longitude", "x_m", "y_m", "chainage_m")}
     row |= {
         "id": record["frame"],
-        "number": last_number(db) + 1,
+        "number": number or last_number(db) + 1,
         "record": to_json(record | {"cracks": None}),
     }
+    thermal = record.get("thermal") or {}
+    row |= {key: thermal.get(key) for key in ("min_c", "max_c")}
+    row |= {f"thermal_{key}": thermal.get(key) for key in ("status", "finding_count")}
     row |= {"picture": picture, "content_sha256": content_sha256, "method": method}
     insert(db, "frames", [row])
     numbered = enumerate(record["cracks"], 1)
@@ -97,7 +101,7 @@ def crack_row(crack: dict[str, Any]) -> dict[str, Any]:
     texts = {key: to_json(crack[key]) for key in GEOMETRY} | {
         "record": to_json(crack | dict.fromkeys(GEOMETRY))
     }
-    return crack | texts
+    return {"thermal_contrast_c": None} | crack | texts
 
 
 def crack_from_row(row: Mapping[str, Any]) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from edge.vision.detector import NetworkDetector
 from edge.vision.gate import Gate
 from edge.vision.model_folder import Model
 from edge.vision.shares import crack_share, hull_share
+from edge.vision.thermal import nothing_seen, with_temperatures
 from edge.vision.tracing import trace_cracks
 from edge.vision.width import measure_cracks
 
@@ -31,6 +32,12 @@ class Inspector:
         self._waiters = ThreadPoolExecutor(thread_name_prefix="gate", max_workers=1)
 
     def inspect(self, frame: Frame) -> Findings:
+        if (thermogram := frame.thermogram) is None:
+            return self._inspect_photograph(frame)
+        visible = self._inspect_photograph(frame) if thermogram.has_photograph else nothing_seen(frame)
+        return with_temperatures(visible, frame, thermogram, self._gate.ignored_pixels(frame.grey.shape))
+
+    def _inspect_photograph(self, frame: Frame) -> Findings:
         grey = frame.grey
         quality = self._waiters.submit(self._gate.judge, grey, self._workers)
         detection = self._detector.detect(grey, self._workers, self._gate.ignored_pixels(grey.shape))

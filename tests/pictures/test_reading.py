@@ -167,7 +167,7 @@ def png_claiming(width_px, height_px):
         (b"\0\0\0\x18ftypheic" + bytes(99), "HEIC"),
         (png_claiming(20_000, 12_501), "limit of 250 MP"),
         (saved(PLAIN, "TIFF", tiffinfo={0xC612: b"\1\4\0\0"}), "raw DNG"),
-        (JPEG[:2] + b"\xff\xe1\0\x09FLIR\0\1\0" + JPEG[2:], "thermal"),
+        (JPEG[:2] + b"\xff\xe1\0\x09FLIR\0\1\0" + JPEG[2:], "thermal data is damaged"),
         (saved(PLAIN - np.float32(999), "TIFF"), "no brightness range"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -1,0 +1,65 @@
+"""Warm and cold lines in a temperature field."""
+
+from collections.abc import Iterable, Iterator
+
+import cv2
+import numpy as np
+
+from edge.records.arrays import Floats, Mask
+from edge.records.thermal import Placement, ThermalLine
+from edge.vision.detection import Detection
+from edge.vision.thermal.contrast import FLANK_SAMPLES, contrast_c
+from edge.vision.tracing import STEP_PX, trace_cracks
+
+MIN_CONTRAST_C = 0.3
+MIN_LENGTH_SAMPLES = 25
+_WIDEST = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (13, 13))  # anything wider is a patch
+_TEXTURE_DEVIATIONS = 4
+
+
+def find_lines(celsius: Floats, placement: Placement, explained: Mask) -> list[ThermalLine]:
+    """Outside the explained samples, strongest first."""
+    smooth = cv2.GaussianBlur(celsius, (0, 0), 1)
+    detail = smooth - cv2.GaussianBlur(smooth, (0, 0), FLANK_SAMPLES)
+    explained, lines = explained.copy(), []
+    # The strip between two warm lines looks like a cold one, so the kind that stands out more goes first.
+    for sign in (1, -1) if (detail**3).sum() > 0 else (-1, 1):
+        ridges = _ridges(sign * smooth) & (explained == 0)
+        for branches in _trace(ridges):
+            # Faint side branches must not drag a clear line below the limit.
+            paths = [path for path in branches if not _is_faint(contrast_c(celsius, [path]), sign)]
+            length = sum(cv2.arcLength(cv2.approxPolyDP(path, 1, False), False) for path in paths)
+            contrast = contrast_c(celsius, paths) if length >= MIN_LENGTH_SAMPLES else None
+            if contrast and not _is_faint(contrast, sign):
+                explain(explained, paths)
+                corners = (cv2.approxPolyDP(path, 0.7, False)[:, 0].astype(float) for path in paths)
+                paths_px = [placement.to_pixels(points).round(1).tolist() for points in corners]
+                lines.append(ThermalLine(paths_px, round(length * placement.px_per_sample, 1), contrast))
+    return sorted(lines, key=lambda line: -abs(line.contrast_c) * line.length_px)
+
+
+def explain(explained: Mask, paths: Iterable[Floats], width_samples: float = 0) -> None:
+    """Marks the band in which these paths account for any line."""
+    thickness = min(round(width_samples) + 2 * FLANK_SAMPLES + 1, max(explained.shape))
+    cv2.polylines(explained, [np.rint(path).astype(np.int32) for path in paths], False, (255,), thickness)
+
+
+def _is_faint(contrast: float | None, sign: int) -> bool:
+    return contrast is not None and sign * contrast < MIN_CONTRAST_C
+
+
+def _ridges(smooth: Floats) -> np.ndarray:
+    """The upper half of whatever is narrow, and higher than the field's texture."""
+    relief = cv2.morphologyEx(smooth, cv2.MORPH_TOPHAT, _WIDEST)
+    low, typical = np.percentile(relief, (16, 50))
+    floor = typical + max(MIN_CONTRAST_C / 3, _TEXTURE_DEVIATIONS * (typical - low))
+    return np.asarray((relief > floor) & (relief > cv2.dilate(relief, np.ones((5, 5), np.uint8)) / 2))
+
+
+def _trace(ridges: np.ndarray) -> Iterator[list[Floats]]:
+    count, labels, sizes, _ = cv2.connectedComponentsWithStats(ridges.astype(np.uint8))
+    y, x = np.nonzero(ridges & (sizes[:, cv2.CC_STAT_AREA] >= MIN_LENGTH_SAMPLES)[labels])
+    shape = tuple(side * STEP_PX for side in ridges.shape)  # tracing shrinks its input by this much
+    owners = labels[y, x].astype(np.intp)
+    for trace in trace_cracks(Detection(x * STEP_PX, y * STEP_PX, owners, owners > 0, np.ones(count), shape)):
+        yield [path // STEP_PX for path in trace.paths_px]
