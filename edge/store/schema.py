@@ -50,6 +50,10 @@ CREATE TABLE frames (
     record TEXT NOT NULL
 );
 CREATE INDEX frames_by_content ON frames (survey, content_sha256, number);
+CREATE INDEX frames_at_a_glance ON frames (
+    survey, number, id, source, picture, verdict, coverage, mm_per_px, simulated, logged_at,
+    latitude, longitude, x_m, y_m, chainage_m
+);
 CREATE INDEX frames_by_picture ON frames (picture);
 CREATE INDEX frames_by_superseded ON frames (supersedes) WHERE supersedes IS NOT NULL;
 

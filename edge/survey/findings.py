@@ -38,6 +38,9 @@ class Finding(NamedTuple):
     length_px: float
     width_px: float | None
     max_width_px: float | None
+    widest_x_px: float | None  # on its surface once merged, otherwise in its frame
+    widest_y_px: float | None
+    light_filled: bool
     sighting_count: int
     surface_id: str | None  # None unless it is merged
     doubtful: bool  # most sharp views of the spot do not show it, and nobody has confirmed it
@@ -84,15 +87,17 @@ def survey_cracks(
     selection: Selection = Selection(),
     *,
     order: Order = "worst",
-    limit: int = -1,
-    offset: int = 0,
+    limit: int | None = None,
+    offset: int = 0,  # only with a limit
 ) -> Iterator[Finding]:
     """Streams, so use it within `Log.read`. Rejected cracks are left out unless selected.
 
     Worst first is by maximum width; cracks too fine to resolve follow, and then those without a scale.
     """
-    query = f"""{_union(db, survey, selection, Finding._fields)}
-                ORDER BY {_ORDERS[order]} frame_number, ordinal, sighting_count LIMIT :limit OFFSET :offset"""
+    query = _union(db, survey, selection, Finding._fields)
+    query += f" ORDER BY {_ORDERS[order]} frame_number, ordinal, sighting_count"
+    if limit is not None:  # any LIMIT, even -1, rules out SQLite's quick sorter
+        query += " LIMIT :limit OFFSET :offset"
     values = _values(survey, selection) | {"limit": limit, "offset": offset}
     return map(Finding._make, db.execute(query, values))
 
@@ -126,6 +131,9 @@ _COMMON = {
     "frame_id": "f.frame_id",
     "severity_from": "json_extract(c.record, '$.severity_range[0]')",
     "severity_to": "json_extract(c.record, '$.severity_range[1]')",
+    "widest_x_px": "json_extract(c.record, '$.max_width_at_px[0]')",
+    "widest_y_px": "json_extract(c.record, '$.max_width_at_px[1]')",
+    "light_filled": "json_extract(c.record, '$.light_filled')",
 }
 _SIGHTING = _COMMON | {
     "number": "'F' || frame_number || '-' || c.number",
