@@ -1,8 +1,13 @@
 import numpy as np
 import pytest
 
-from edge.vision.gate.brisque import brisque_moments, brisque_scores
+from edge.vision.gate.brisque import brisque_scores
+from edge.vision.gate.moments import MomentMeter
 from edge.vision.gate.score_map import draw_score_map
+
+
+def brisque_moments(tiles):
+    return MomentMeter(*tiles.shape[1:]).measure(tiles)
 
 
 def texture(shape, smoothing, contrast, step=1):

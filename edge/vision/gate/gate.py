@@ -1,10 +1,11 @@
 """From a frame to each tile's BRISQUE score and the reason, if any, that it cannot be judged."""
 
+import os
 from concurrent.futures import Executor
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import uniform_filter
 
 from edge.config.gate import GateSettings
 from edge.records.arrays import Floats, Grey, Mask
@@ -15,14 +16,13 @@ from edge.vision.gate.network import FaultNetwork
 from edge.vision.gate.statistics import Statistics
 from edge.vision.gate.windows import tile_windows
 
-_TILES_PER_TASK = 12  # fewer pass the GIL back and forth, and more fall out of the cache
+# The gate's calls are short, so two of its tasks wait on each other for the GIL. The detector's are long.
+_TASKS = max(1, (os.cpu_count() or 1) // 2)
 _SMALLEST_SIDE_PX = 32
 _LOST_SHARE = 0.25  # of a tile, to black or to white
 _LEAST_CONTRAST = 4  # grey levels
 _SURE_LOG_ODDS = 4
-_SOFT_END = (
-    0.8  # the frame's blur is this quantile of its tiles', since "clear" speaks for the softer ones too
-)
+_SOFT_END = 0.8  # the frame's blur is this quantile of its tiles': "clear" speaks for the softer ones too
 
 
 class Gate:
@@ -46,9 +46,8 @@ class Gate:
     def judge(self, grey: Grey, pool: Executor) -> Quality:
         """Waits on `pool`, so call it from a thread outside it."""
         windows, grid = tile_windows(grey), grid_shape(*grey.shape)
-        tasks = [
-            windows[start : start + _TILES_PER_TASK] for start in range(0, len(windows), _TILES_PER_TASK)
-        ]
+        per_task = -(-len(windows) // _TASKS)
+        tasks = [windows[start : start + per_task] for start in range(0, len(windows), per_task)]
         statistics = Statistics.join(list(pool.map(Statistics.measure, tasks)))
         brisque = brisque_scores(statistics.brisque_moments).reshape(grid)
 
@@ -84,6 +83,7 @@ def _with_neighbours(values: Floats, usable: NDArray[np.bool_]) -> Floats:
     """A smooth tile says little about focus, so it leans on those around it. A sure one outvotes them."""
     values = values.clip(-_SURE_LOG_ODDS, _SURE_LOG_ODDS)
     total, count = (
-        uniform_filter(each.astype(np.float32), 3, mode="constant") for each in (values * usable, usable)
+        cv2.blur(each.astype(np.float32), (3, 3), borderType=cv2.BORDER_CONSTANT)
+        for each in (values * usable, usable)
     )
     return np.asarray((values + total / count.clip(0.1)) / 2, np.float32)

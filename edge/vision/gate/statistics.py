@@ -5,15 +5,16 @@ from dataclasses import dataclass, fields
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from edge.records.arrays import Floats, Grey
 from edge.records.tiles import TILE_PX
-from edge.vision.gate.brisque import brisque_moments
+from edge.vision.gate.curvature import CurvatureMeter
+from edge.vision.gate.moments import MomentMeter
 
 _BLACK, _WHITE = 24, 245  # beyond these grey levels a crack has no contrast left
 _JPEG_BLOCK_PX = 8
-_OCTAVES = 3  # half, quarter and eighth size: full size is mostly noise, and BRISQUE covers it
-_SEAM_ROWS = 3  # tiles are filtered as one tall picture, so these rows feel the next tile
+_TILES_AT_ONCE = 32
 
 _ANGLES = np.linspace(0, np.pi, 24, endpoint=False)
 # Turns the second derivatives (xx, xy, yy) into the second derivative along each angle.
@@ -36,12 +37,19 @@ class Statistics:
     @classmethod
     def measure(cls, windows: Sequence[Grey]) -> "Statistics":
         """The windows are of one size. Ones smaller than a tile are mirrored to fill it."""
-        tiles = np.stack(windows)
-        moments = brisque_moments(tiles)
+        meters = MomentMeter(*windows[0].shape), CurvatureMeter()
+        stacks = (
+            np.stack(windows[at : at + _TILES_AT_ONCE]) for at in range(0, len(windows), _TILES_AT_ONCE)
+        )
+        return cls.join([cls._of_stack(tiles, *meters) for tiles in stacks])
+
+    @classmethod
+    def _of_stack(cls, tiles: Grey, brisque: MomentMeter, curvature: CurvatureMeter) -> "Statistics":
+        moments = brisque.measure(tiles)
         if tiles.shape[1:] != (TILE_PX, TILE_PX):
             tiles = np.pad(tiles, [(0, 0), *((0, TILE_PX - side) for side in tiles.shape[1:])], "symmetric")
         lines = np.stack([tiles[:, 7::14], tiles[:, :, 7::14].swapaxes(1, 2)], axis=1)
-        return cls(moments, *_exposure(lines), *_curvature(tiles), *_steps(lines))
+        return cls(moments, *_exposure(lines), *curvature.measure(tiles), *_steps(lines))
 
     @classmethod
     def join(cls, parts: Sequence["Statistics"]) -> "Statistics":
@@ -85,39 +93,15 @@ class Statistics:
 
 def _exposure(lines: Grey) -> tuple[Floats, Floats, Floats]:
     pixels = lines.reshape(len(lines), -1)
-    dark, clipped = (
-        beyond.sum(axis=1, dtype=np.uint16) / np.float32(pixels.shape[1])
-        for beyond in (pixels <= _BLACK, pixels >= _WHITE)
-    )
-    return dark, clipped, np.ptp(pixels, axis=1).astype(np.float32)
+    return _shares(pixels <= _BLACK), _shares(pixels >= _WHITE), np.ptp(pixels, axis=1).astype(np.float32)
 
 
 def _steps(lines: Grey) -> tuple[Floats, Floats]:
-    steps = np.abs(np.diff(lines[..., : TILE_PX - _JPEG_BLOCK_PX + 1].astype(np.int16)))
-    by_position = steps.sum(axis=2, dtype=np.int16) / np.float32(lines.shape[2])
-    by_phase = by_position.reshape(len(lines), 2, -1, _JPEG_BLOCK_PX).mean(axis=2)
-    return by_phase, (steps == 0).sum(axis=(1, 2, 3), dtype=np.uint16) / np.float32(steps[0].size)
+    flat = lines.ravel()
+    steps = cv2.absdiff(flat, np.roll(flat, -1)).reshape(lines.shape)[..., :-_JPEG_BLOCK_PX]
+    by_position = steps.sum(axis=2, dtype=np.uint16).reshape(len(lines), 2, -1, _JPEG_BLOCK_PX)
+    return by_position.mean(axis=2, dtype=np.float32) / lines.shape[2], _shares(steps == 0)
 
 
-def _curvature(tiles: Grey) -> tuple[Floats, Floats]:
-    count = len(tiles)
-    covariances, sizes = (
-        np.empty((count, _OCTAVES, 3, 3), np.float32),
-        np.empty((count, _OCTAVES, 3), np.float32),
-    )
-    level: cv2.typing.MatLike = tiles.reshape(-1, TILE_PX).astype(np.float32)
-    for octave in range(_OCTAVES):
-        level = cv2.pyrDown(level)
-        bends = np.empty((3, *level.shape), np.float32)
-        for order_y, bend in enumerate(bends):
-            cv2.Sobel(level, cv2.CV_32F, 2 - order_y, order_y, bend)
-        bends[:, :, 0] = bends[:, :, -1] = 0
-        seam = _SEAM_ROWS * level.shape[1]
-        bends = bends.reshape(3, count, -1)[:, :, seam:-seam].swapaxes(0, 1)
-        covariances[:, octave] = (bends[:, :, None, None] @ bends[:, None, :, :, None])[
-            ..., 0, 0
-        ] / bends.shape[2]
-        size = cv2.sqrt(np.einsum("tdp,tdp->tp", bends, bends))
-        sizes[:, octave, 0], sizes[:, octave, 2] = np.einsum("tp->t", size) / size.shape[1], size.max(axis=1)
-    sizes[:, :, 1] = np.sqrt(np.trace(covariances, axis1=2, axis2=3))
-    return covariances, sizes
+def _shares(flags: NDArray[np.bool_]) -> Floats:
+    return np.array([np.count_nonzero(tile) / tile.size for tile in flags], np.float32)

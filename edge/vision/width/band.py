@@ -1,11 +1,11 @@
 """Fit a centred profile with a uniformly dark band, seen through a camera of unknown blur and sharpening."""
 
+import math
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtr
 
 from edge.records.arrays import Floats
 from edge.vision.width.profiles import OFFSETS, REACH
@@ -95,15 +95,20 @@ def _whiteners() -> tuple[NDArray[np.float64], NDArray[np.float64]]:
 @cache
 def _templates() -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Blurs × widths × whitened samples: a band of darkness 1, and its derivative by log width."""
+    sigmas = np.linspace(-5, 5, 1001)
+    normal_cdf = np.array([math.erfc(-sigma / 2**0.5) / 2 for sigma in sigmas])
+    places = np.linspace(-15, 15, 1501)
 
-    def edge(places: NDArray[np.float64]) -> NDArray[np.float64]:
-        blurs, sharpenings = _BLURS[:, None, None], _SHARPENINGS[:, None, None]
-        halo = ndtr(places / np.hypot(blurs, 1))
-        return np.asarray((1 + sharpenings) * ndtr(places / blurs) - sharpenings * halo)
+    def blurred_step(blurs: NDArray[np.float64]) -> NDArray[np.float64]:
+        across_a_pixel = places + np.linspace(-0.4, 0.4, 5)[:, None]
+        return np.asarray(np.interp(across_a_pixel / blurs[:, None, None], sigmas, normal_cdf).mean(axis=1))
+
+    steps = blurred_step(_BLURS)
+    steps += _SHARPENINGS[:, None] * (steps - blurred_step(np.hypot(_BLURS, 1)))
 
     def band(widths: NDArray[np.float64]) -> NDArray[np.float64]:
-        across_pixels = OFFSETS + np.linspace(-0.4, 0.4, 5)[:, None]
-        seen = [edge(x + widths[:, None] / 2) - edge(x - widths[:, None] / 2) for x in across_pixels]
-        return np.asarray(np.mean(seen, axis=0) @ _whiteners()[0].T)
+        left, right = (OFFSETS + side * widths[:, None] / 2 for side in (1, -1))
+        seen = np.array([np.interp(left, places, step) - np.interp(right, places, step) for step in steps])
+        return np.asarray(seen @ _whiteners()[0].T)
 
     return band(_WIDTHS), (band(_WIDTHS * 1.001) - band(_WIDTHS * 0.999)) / 0.002
