@@ -4,9 +4,10 @@ import errno
 import hashlib
 import logging
 import secrets
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -101,17 +102,22 @@ class Pipeline:
     ) -> Iterator[Outcome | InputError]:
         """The same for a batch of photographs, which are committed and yielded in the order given."""
 
-        def run(job: Job, ahead: list[Future[Outcome | InputError]]) -> Outcome | InputError:
+        def run(job: Job, ahead: threading.Event, done: threading.Event) -> Outcome | InputError:
             load, survey = job
             try:
-                return self._process(load(), survey, True, need_findings, await_turn=lambda: wait(ahead))
+                return self._process(load(), survey, True, need_findings, await_turn=ahead.wait)
             except InputError as error:
                 return error
+            finally:
+                done.set()
 
         running: deque[Future[Outcome | InputError]] = deque()
+        done = threading.Event()  # waiting on the future ahead would keep its frame in memory
+        done.set()
         with ThreadPoolExecutor(LANES, "lane") as lanes:
             for job in jobs:
-                running.append(lanes.submit(run, job, list(running)))
+                ahead, done = done, threading.Event()
+                running.append(lanes.submit(run, job, ahead, done))
                 if len(running) == LANES:
                     yield running.popleft().result()
             while running:

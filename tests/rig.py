@@ -5,7 +5,7 @@ import os
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
@@ -15,6 +15,13 @@ from edge.config import load_config
 
 ROOT = Path(__file__).parents[1]
 FAKES = ROOT / "tests/devices/fakes"
+# A test run in the background would pass on its deafness to Ctrl-C.
+PROGRAM = """
+import signal
+from edge.cli.capture import main
+signal.signal(signal.SIGINT, signal.default_int_handler)
+main()
+"""
 SMALL_SIM = "[sim]\nwidth_px = 672\nheight_px = 448\ncracks = 1\n"
 TWO_ARMS = """
 [gpio]
@@ -86,7 +93,7 @@ class Rig:
 
     def start(self, *arguments, **environment):
         """As a process of its own, printing records to `printed` and the rest to `said`."""
-        command = [sys.executable, "-c", "from edge.cli.capture import main; main()", "--json", *self._flags]
+        command = [sys.executable, "-c", PROGRAM, "--json", *self._flags]
         with (self.folder / "stdout").open("w") as out, (self.folder / "stderr").open("w") as err:
             command += map(str, arguments)
             self.processes.append(
@@ -101,6 +108,12 @@ class Rig:
     @property
     def said(self):
         return (self.folder / "stderr").read_text()
+
+    @contextmanager
+    def log_locked(self):
+        with closing(sqlite3.connect(self.data / "log.db", timeout=30)) as log:
+            log.execute("BEGIN IMMEDIATE")
+            yield
 
     def count(self, table):
         if not (self.data / "log.db").exists():

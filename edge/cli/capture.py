@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from edge.cli.analysis_options import analysis_options, analysis_overrides
 from edge.cli.failures import PlainCommand
 from edge.errors import UsageError
 
@@ -19,20 +20,14 @@ _CONFIG_KEYS = {
     "data": "data",
     "survey": "survey",
     "device": "device",
-    "model": "model",
     "mqtt": "mqtt.url",
-    "mm_per_px": "scale.mm_per_px",
-    "distance_mm": "scale.distance_mm",
-    "distances": "scale.distances",
-    "marker_mm": "scale.marker_mm",
-    "severity_table": "severity.table",
 }
 _PATH = click.Path(path_type=Path, readable=False)
 
 
 @click.command(cls=PlainCommand, context_settings={"help_option_names": ["-h", "--help"]})
 @click.argument("inputs", nargs=-1, type=_PATH, metavar="[PHOTO|FOLDER]...")
-@click.option("--camera", metavar="NAME", help="sim, blackfly, aravis, picamera, folder or video.")
+@click.option("--camera", metavar="NAME", help="sim, blackfly, aravis, picamera, e8, folder or video.")
 @click.option("--camera-path", type=_PATH, help="The folder to watch, or the video file or device.")
 @click.option("--once", is_flag=True, help="Take one frame, through the service if it is running.")
 @click.option("--interval", type=float, metavar="SECONDS", help="Time between the daemon's frames.")
@@ -41,12 +36,7 @@ _PATH = click.Path(path_type=Path, readable=False)
 @click.option("--survey", metavar="NAME", help="[default: the folder's name, or the camera's last survey]")
 @click.option("--device", metavar="NAME", help="[default: the host name]")
 @click.option("--mqtt", metavar="URL", help="Publish to mqtt://HOST:PORT or mqtts://HOST:PORT.")
-@click.option("--mm-per-px", type=float, metavar="X", help="The scale on the surface.")
-@click.option("--distance-mm", type=float, metavar="X", help="From the lens to the surface.")
-@click.option("--distances", type=_PATH, metavar="CSV", help="Distances by photograph or folder.")
-@click.option("--marker-mm", type=float, metavar="X", help="The side of a printed marker in view.")
-@click.option("--severity-table", metavar="NAME", help="The limits that grade a crack's width.")
-@click.option("--model", type=_PATH, metavar="DIR", help="Use this model instead of the shipped one.")
+@analysis_options
 @click.option("--save", type=_PATH, metavar="DIR", help="Also write each frame's mask and overlay there.")
 @click.option("--json", "as_json", is_flag=True, help="Print one record per frame, and nothing else.")
 @click.option("--check", is_flag=True, help="Test each configured part, and say what to fix.")
@@ -62,7 +52,11 @@ def main(inputs: tuple[Path, ...], save: Path | None, as_json: bool, **flags: An
 
     Exit status: 0 all done, cracks or not; 1 an input or device failed; 2 wrong usage or config.
     """
-    from edge.config import load_config
+    from edge.cli.start_up import quick_imports, tune_process
+
+    tune_process()
+    with quick_imports():
+        from edge.config import load_config
 
     jobs = [f"--{name.replace('_', '-')}" for name in ("once", "check", "lights_off") if flags[name]]
     if len(jobs) > 1:
@@ -79,8 +73,9 @@ def main(inputs: tuple[Path, ...], save: Path | None, as_json: bool, **flags: An
         return
     _share_with_group(config.data)
     try:
-        from edge.cli import jobs as run
-        from edge.cli.terminal import Terminal
+        with quick_imports():
+            from edge.cli import jobs as run
+            from edge.cli.terminal import Terminal
 
         terminal = Terminal(as_json=as_json)
         if flags["check"]:
@@ -106,8 +101,6 @@ def _share_with_group(data: Path) -> None:
 
 def _overrides(flags: dict[str, Any]) -> dict[str, Any]:
     given = {key: flags[flag] for flag, key in _CONFIG_KEYS.items() if flags[flag] is not None}
-    if any(key.startswith("scale.") for key in given):  # the file's source of scale must not outrank a flag's
-        given = dict.fromkeys(key for key in _CONFIG_KEYS.values() if key.startswith("scale.")) | given
     if "trigger.interval_s" in given:
         given["trigger.on"] = "interval"
-    return given
+    return given | analysis_overrides(flags)

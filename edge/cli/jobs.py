@@ -51,6 +51,7 @@ def batch(inputs: Sequence[Path], config: Config, terminal: Terminal, save: Path
                     terminal.failure(str(outcome))
                 else:
                     _report(terminal, finder, save, outcome)
+                del outcome  # and its frame, before the next is read
                 advance()
     finally:
         terminal.passed_over(listing.passed_over)
@@ -107,7 +108,9 @@ def _pipeline_beside_daemon(config: Config, save: Path | None) -> Pipeline:
         save.mkdir(parents=True, exist_ok=True)
     service = describe_daemon(config)
     deliver = service is None or service.broker != config.mqtt.url
-    return Pipeline(config, Inspector(config.model, config.gate, config.compute), config.device, deliver=deliver)
+    return Pipeline(
+        config, Inspector(config.model, config.gate, config.compute), config.device, deliver=deliver
+    )
 
 
 def _camera_survey(config: Config, pipeline: Pipeline) -> str:

@@ -87,11 +87,13 @@ def test_a_flags_scale_outranks_the_files(rig):
 
 
 def test_a_batch_is_taken_up_again_after_ctrl_c(rig):
-    for seed in range(24):
+    for seed in range(6):
         photograph(rig.folder / f"site/{seed}.jpg", seed, cracks=0)
-    process = rig.start(rig.folder / "site")
-    until(lambda: rig.printed)
-    process.send_signal(signal.SIGINT)
+    rig.records(rig.folder / "site/0.jpg")
+    with rig.log_locked():  # so that the batch cannot end first
+        process = rig.start(rig.folder / "site")
+        until(lambda: rig.printed)
+        process.send_signal(signal.SIGINT)
     assert process.wait(60) == 130
     assert "Interrupted" in rig.said
     assert "Traceback" not in rig.said
@@ -99,7 +101,7 @@ def test_a_batch_is_taken_up_again_after_ctrl_c(rig):
     records = rig.records(rig.folder / "site")
 
     assert records[: len(rig.printed)] == rig.printed
-    assert (len(records), rig.count("frames"), rig.count("pending")) == (24, 24, 0)
+    assert (len(records), rig.count("frames"), rig.count("pending")) == (6, 6, 0)
 
 
 def test_results_reach_the_broker(rig, broker):

@@ -7,6 +7,7 @@ import pytest
 from edge.cli.capture import main
 from edge.config import Config, config_keys, load_config
 from tests.rig import ROOT
+from tests.scripted import picture
 
 EXAMPLE = ROOT / "deploy/config.toml"
 
@@ -83,6 +84,22 @@ def test_every_flag_is_documented():
     ] == []
 
 
-def test_help_loads_no_heavy_library():
-    script = "import sys, edge.cli.capture; print({'numpy', 'cv2', 'pydantic'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+def libraries_loaded_by(module, *arguments):
+    script = f"import atexit, sys, {module} as m; atexit.register(lambda: print(*sys.modules)); m.main()"
+    printed = subprocess.check_output([sys.executable, "-c", script, *arguments], text=True)
+    return set(printed.splitlines()[-1].split())
+
+
+@pytest.mark.parametrize("module", ["edge.cli.capture", "edge.cli.survey", "calibration.cli"])
+def test_help_loads_no_heavy_library(module):
+    assert not libraries_loaded_by(module, "--help") & {"numpy", "cv2", "pydantic", "rich"}
+
+
+def test_a_photograph_loads_none_of_the_bench_libraries(rig):
+    photograph = rig.folder / "a.png"
+    photograph.write_bytes(picture(1).original)
+    loaded = libraries_loaded_by(
+        "edge.cli.capture", photograph, "--data", rig.data, "--config", rig.config_path
+    )
+    assert "onnxruntime" in loaded
+    assert not loaded & {"matplotlib", "pandas", "sklearn", "torch"}

@@ -1,0 +1,35 @@
+"""Settings for the whole process that make `edge-capture` start sooner and hold less memory."""
+
+import ctypes
+import gc
+import os
+import platform
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+# sqlite-utils and xgboost import these wherever they are installed, which doubles the time to start.
+_UNUSED_LIBRARIES = ("pandas", "sklearn")
+_M_ARENA_MAX = -8
+
+
+def tune_process() -> None:
+    """To be called before NumPy is imported or any thread started."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads spin on the cores that ours need
+    if platform.libc_ver()[0] == "glibc":  # where each thread would keep freed frames in a heap of its own
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+
+
+@contextmanager
+def quick_imports() -> Iterator[None]:
+    """Modules live for ever, so the garbage collector need never look at them."""
+    hidden = [name for name in _UNUSED_LIBRARIES if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+        for name in hidden:
+            del sys.modules[name]
