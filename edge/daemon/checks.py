@@ -67,10 +67,13 @@ class Checks:
 
     def _model(self) -> str:
         # Without the ignore mask, which fits only the camera's frames.
-        inspector = Inspector(self._config.model, self._config.gate.model_copy(update={"ignore_mask": None}))
+        config = self._config
+        inspector = Inspector(
+            config.model, config.gate.model_copy(update={"ignore_mask": None}), config.compute
+        )
         if not inspector.inspect(Frame(draw_scene(0, 672, 672, 1).grey, b"", "", "test scene")).cracks:
             raise InputError(f"{inspector.model_id} missed a plain drawn crack: reinstall, or change --model")
-        self._inspector = Inspector(self._config.model, self._config.gate)
+        self._inspector = Inspector(config.model, config.gate, config.compute)
         return f"{inspector.model_id} found the test crack"
 
     def _lights(self) -> str:

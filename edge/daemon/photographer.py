@@ -1,7 +1,6 @@
 """From a trigger to a frame: capture, retake if that would help, and note when and where."""
 
 import logging
-import os
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -12,7 +11,7 @@ from datetime import datetime, timedelta, timezone
 import numpy as np
 
 from edge.config import Config
-from edge.daemon.retakes import correct
+from edge.daemon.retakes import correct, sample_tiles
 from edge.devices.cameras import Camera
 from edge.devices.cameras.driver import BadFrameError, Exposure, Shot
 from edge.devices.position import track_position
@@ -43,6 +42,7 @@ class Photographer:
         self._last_number: int | None = None
         self._config, self._pool = config, pool
         self._gate = Gate(config.gate)
+        self._sample_gate = Gate(config.gate.model_copy(update={"ignore_mask": None}))
         self._exposure = camera.configured_exposure  # what worked last time
 
     def take(self, timeout_s: float, *, may_retake: Callable[[], bool] = lambda: True) -> Frame:
@@ -85,10 +85,9 @@ class Photographer:
         return self.camera.capture(timeout_s, self._exposure)
 
     def _judge(self, shot: Shot, exposure: Exposure) -> _Take:
-        height_px, width_px = shot.grey.shape
-        ignored = self._gate.ignored_tiles((height_px, width_px))
-        quality = self._gate.judge(shot.grey, self._pool)
-        return _Take(shot, exposure, Tiles(np.zeros_like(ignored), ignored, quality, height_px, width_px))
+        sample, ignored = sample_tiles(shot.grey, self._gate.ignored_tiles(shot.grey.shape))
+        quality = self._sample_gate.judge(sample, self._pool)
+        return _Take(shot, exposure, Tiles(np.zeros_like(ignored), ignored, quality, *sample.shape))
 
     def _reading(self, shot: Shot) -> Reading:
         return {} if shot.exposed_at_s is None else self.track.at(shot.exposed_at_s)
@@ -119,6 +118,6 @@ def open_photographer(config: Config) -> Iterator[Photographer]:
     with (
         closing(Camera(config)) as camera,
         track_position(config.position) as track,
-        ThreadPoolExecutor(os.cpu_count(), "gate") as pool,
+        ThreadPoolExecutor(config.compute.threads, "gate") as pool,
     ):
         yield Photographer(config, camera, track, pool)

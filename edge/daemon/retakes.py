@@ -4,16 +4,34 @@ import math
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edge.config import Config
 from edge.devices.cameras.driver import Exposure
 from edge.optics import focus_distance_mm
 from edge.records.arrays import Grey
+from edge.records.tiles import TILE_PX
 
 _TARGET_GREY = 125
 _SHORTEST_US = 20
 _STEP_DB = 6  # a factor of two
 _MOTORISED = ("picamera", "sim")
+_SAMPLE_TILES = 48
+
+
+def sample_tiles(grey: Grey, ignored: NDArray[np.bool_]) -> tuple[Grey, NDArray[np.bool_]]:
+    """An even sample of a large frame's tiles as one picture, and which of them are ignored.
+
+    That is enough to decide on a retake. The frame that is kept is judged whole when it is analysed.
+    """
+    rows, columns = (side_px // TILE_PX for side_px in grey.shape)
+    step = min(round(math.sqrt(np.count_nonzero(~ignored) / _SAMPLE_TILES)), rows, columns)
+    if step < 2:
+        return grey, ignored
+    down, across = slice(step // 2, rows, step), slice(step // 2, columns, step)
+    tiles = grey[: rows * TILE_PX, : columns * TILE_PX].reshape(rows, TILE_PX, columns, TILE_PX)
+    chosen = tiles[down, :, across]
+    return chosen.reshape(len(chosen) * TILE_PX, -1), ignored[down, across]
 
 
 def correct(exposure: Exposure, reason: str, grey: Grey, range_mm: float | None, config: Config) -> Exposure:

@@ -1,5 +1,6 @@
 """The daemon. One thread captures frames onto the disk, another analyses them, and the main one watches."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable
@@ -17,6 +18,8 @@ from edge.errors import InputError
 from edge.pipeline import Outcome, Pipeline
 from edge.records.frame import Frame
 from edge.scaling import ScaleFinder
+
+log = logging.getLogger(__name__)
 
 _STATE_EVERY_S = 10
 
@@ -108,6 +111,8 @@ class Service:
                 self._done(kept)
             self._status.wake_analysis.set()
             return
+        self._status.missed_triggers += 1
+        log.error("Stopped before the log could take the frame from %s, which is NOT kept", frame.source)
 
     def _analyse(self, beat: Callable[[], None]) -> None:
         back_off = BackOff("analysis")

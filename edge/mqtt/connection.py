@@ -199,7 +199,9 @@ class Connection:
         except ssl.SSLError as error:
             raise LinkError(f"TLS with {self._broker.url} failed ({error}): check mqtt.ca_file") from error
         except Exception as error:  # besides OSError, paho raises all sorts on a packet it does not expect
-            raise LinkError(f"{self._broker.url} cannot be reached: {error}") from error
+            raise LinkError(
+                f"{self._broker.url} cannot be reached ({error}): check mqtt.url, the link and the broker"
+            ) from error
 
 
 def payload_room_bytes(topic: str, max_packet_bytes: int = MAX_PACKET_BYTES) -> int:

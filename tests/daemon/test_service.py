@@ -205,3 +205,18 @@ def test_a_recording_is_analysed_to_its_end_without_the_rigs_lens(rig):
         rig.start("--camera", "video", "--camera-path", rig.folder / "a.avi", "--interval", 1).wait(120) == 0
     )
     assert [(record["captured_at"], record["mm_per_px"]) for record in rig.printed] == [(None, None)] * 3
+
+
+def test_a_watched_photograph_that_was_taken_but_not_yet_logged_survives_a_kill(rig):
+    (rig.folder / "in").mkdir()
+    flags = ["--camera", "folder", "--camera-path", rig.folder / "in"]
+    process = rig.start(*flags)
+    until(lambda: connect(rig.data / "daemon.sock")).close()
+    with rig.log_locked():
+        cv2.imwrite(str(rig.folder / "in/a.jpg"), draw_scene(1, 672, 448, 1).grey)
+        until(lambda: list(rig.data.rglob("*.jpg")))
+        process.kill()
+        time.sleep(1.5)  # for the camera's process to end too
+    assert (rig.count("frames"), rig.count("pending")) == (0, 0)
+    rig.start(*flags)
+    assert until(lambda: rig.printed)[0]["source"].endswith("a.jpg")

@@ -5,11 +5,14 @@ import stat
 import threading
 from datetime import datetime, timezone
 
+import numpy as np
 import pytest
 
 from edge.daemon.photographer import open_photographer
+from edge.daemon.retakes import sample_tiles
 from edge.devices.local_socket import connect
 from edge.records.position import utc_text
+from edge.records.tiles import grid_shape, tile_areas_px, tile_sums
 from tests.broker import free_port, until
 from tests.rig import SMALL_SIM, TWO_ARMS
 
@@ -48,6 +51,23 @@ def test_retakes_recover_a_frame_that_could_not_be_judged(rig, bench, scene, rea
     assert spoilt["coverage"] < 0.5
     assert reasons & set(spoilt["tiles"]["unjudged"])
     assert (retaken["coverage"], retaken["verdict"]) == (1, "cracked")
+
+
+def test_a_sample_of_a_large_frame_decides_its_retakes(rig):
+    rig.configure(
+        'camera.name = "sim"', "[sim]", "width_px = 2900", "height_px = 2050", "ambient_light = 0.02"
+    )
+    with open_photographer(rig.config) as photographer:
+        assert photographer.take(60).grey.mean() > 30  # from 3
+
+
+@pytest.mark.parametrize("shape", [(3648, 5472), (300, 60_000), (100, 60_000), (448, 672)])
+def test_the_sample_is_made_of_whole_tiles_and_knows_which_are_ignored(shape):
+    ignored = np.random.default_rng(0).random(grid_shape(*shape)) < 0.2
+    grey = ignored.astype(np.uint8).repeat(224, 0).repeat(224, 1)[: shape[0], : shape[1]]
+    sample, sample_ignored = sample_tiles(grey, ignored)
+    assert np.array_equal(tile_sums(sample), sample_ignored * tile_areas_px(*sample.shape))
+    assert (sample.size < grey.size / 4) == (shape == (3648, 5472))
 
 
 def test_retakes_are_bounded_and_the_frame_is_still_logged(rig, bench):
@@ -101,6 +121,7 @@ def test_check_goes_on_after_a_failure_and_gives_each_a_fix(rig, bench):
     assert result.exit_code == 1
     assert failures.keys() - {"disk"} == {"model", "lights", "camera", "broker"}
     assert "gpio.pin_factory" in failures["lights"]
+    assert "check mqtt.url" in failures["broker"]
 
 
 def test_lights_off_drives_only_the_configured_pins(rig, bench):

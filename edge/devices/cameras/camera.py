@@ -2,13 +2,14 @@
 
 import logging
 import multiprocessing
+import socket
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 
 from edge.config import Config
+from edge.devices.cameras.channel import Channel
 from edge.devices.cameras.driver import CameraLostError, Exposure, Shot
 from edge.devices.cameras.worker import serve
 from edge.devices.lights import Lights
@@ -31,33 +32,34 @@ class Camera:
                 "name photographs to analyse, or a camera (--camera, or camera.name in the config)"
             )
         self._config = config
-        self._worker: tuple[BaseProcess, Connection] | None = None
+        self._worker: tuple[BaseProcess, Channel] | None = None
         self._closing = threading.Lock()
         self.configured_exposure = Exposure(
             config.camera.exposure_us, config.camera.gain_db, focus_distance_mm(config.optics)
         )
 
-    def open(self) -> Connection:
+    def open(self) -> Channel:
         if worker := self._worker:
             return worker[1]
         # A fork would inherit locks held by the analysis threads.
         context = multiprocessing.get_context("spawn")
-        ours, theirs = context.Pipe()
+        ours, theirs = socket.socketpair()
         process = context.Process(target=serve, args=(self._config, theirs), name="camera", daemon=True)
         process.start()
         theirs.close()
-        self._worker = process, ours
-        self._receive(ours, _OPEN_TIMEOUT_S)
-        return ours
+        channel = Channel(ours)
+        self._worker = process, channel
+        self._receive(channel, _OPEN_TIMEOUT_S)
+        return channel
 
     def capture(self, timeout_s: float, exposure: Exposure | None = None) -> Shot:
         """A lit frame, or one of the errors in `driver`. A driver that overstays is killed."""
-        pipe = self.open()
+        channel = self.open()
         with suppress(OSError):  # a dead worker shows in the reply
-            pipe.send((exposure or self.configured_exposure, timeout_s))
+            channel.send((exposure or self.configured_exposure, timeout_s))
         settings = self._config.camera
-        grace_s = _DECODE_TIMEOUT_S if settings.name == "folder" else settings.timeout_s
-        shot = self._receive(pipe, timeout_s + grace_s)
+        grace_s = _DECODE_TIMEOUT_S if settings.name in ("e8", "folder") else settings.timeout_s
+        shot = self._receive(channel, timeout_s + grace_s)
         assert isinstance(shot, Shot)
         return shot
 
@@ -66,20 +68,22 @@ class Camera:
         with self._closing:
             if self._worker is None:
                 return
-            (process, pipe), self._worker = self._worker, None
+            (process, channel), self._worker = self._worker, None
             with suppress(OSError):
-                pipe.send(None)
+                channel.send(None)
             process.join(_CLOSE_TIMEOUT_S)
             if process.exitcode != 0:
                 process.kill()
                 process.join(_CLOSE_TIMEOUT_S)
                 self._switch_lights_off()
+            channel.close()
 
-    def _receive(self, pipe: Connection, timeout_s: float) -> object:
+    def _receive(self, channel: Channel, timeout_s: float) -> object:
         name = self._config.camera.name
         try:
-            hung = CameraLostError(f"the {name} camera hung for {timeout_s:g} s: check its cable and power")
-            reply = pipe.recv() if pipe.poll(timeout_s) else hung
+            reply = channel.receive(timeout_s)
+        except TimeoutError:
+            reply = CameraLostError(f"the {name} camera hung for {timeout_s:g} s: check its cable and power")
         except (EOFError, OSError):
             reply = CameraLostError(f"the {name} camera's driver crashed: check its cable and its SDK")
         if isinstance(reply, CameraLostError):

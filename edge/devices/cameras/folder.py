@@ -34,7 +34,7 @@ class Folder:
         self._next_scan_s = 0.0
 
     def capture(self, exposure: Exposure, timeout_s: float) -> Shot:
-        self._record_taken()
+        self.acknowledge()
         deadline_s = time.monotonic() + timeout_s
         while True:
             while self._settled:
@@ -46,7 +46,7 @@ class Folder:
             self._scan()
 
     def close(self) -> None:
-        self._record_taken()
+        pass
 
     def _require_folder(self) -> None:
         if not (self._folder.is_dir() and os.access(self._folder, os.R_OK | os.X_OK)):
@@ -78,8 +78,8 @@ class Folder:
         self._in_hand = version
         return Shot(frame.grey, frame.source, None, photograph=frame)
 
-    def _record_taken(self) -> None:
-        """Put off until the caller comes back, so that a crash repeats a photograph instead of losing it."""
+    def acknowledge(self) -> None:
+        """The last photograph has been kept. Until then, a crash repeats it instead of losing it."""
         if self._in_hand:
             self._taken.add(self._in_hand)
             with suppress(OSError), self._ledger.open("a") as ledger:  # a full disk only risks a repeat

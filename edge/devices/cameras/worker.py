@@ -4,32 +4,39 @@ import importlib
 import multiprocessing
 import os
 import signal
+import socket
 import threading
 from contextlib import closing, suppress
-from multiprocessing.connection import Connection
 
 from edge.config import Config
+from edge.devices.cameras.channel import Channel
 from edge.devices.cameras.driver import CameraLostError, Driver, Exposure, Shot
+from edge.devices.cameras.folder import Folder
 from edge.devices.lights import Lights
 from edge.errors import InputError
 
 
-def serve(config: Config, pipe: Connection) -> None:
+def serve(config: Config, link: socket.socket) -> None:
     """Reply None once open, then a Shot or an error to each request, until the request is None."""
     for signal_number in (signal.SIGINT, signal.SIGTERM):  # the parent finishes its frame, then closes us
         signal.signal(signal_number, signal.SIG_IGN)
     os.dup2(2, 1)  # SDKs print, and stdout is for records
+    channel = Channel(link)
     try:
         with closing(Lights(config)) as lights:
             threading.Thread(target=_follow_parent, args=(lights,), daemon=True).start()
             with closing(_open_driver(config, lights)) as driver:
-                pipe.send(None)
-                while request := pipe.recv():
-                    pipe.send(_capture(config, driver, lights, *request))
+                channel.send(None)
+                while request := channel.receive():
+                    channel.send(_capture(config, driver, lights, *request))
+                if isinstance(
+                    driver, Folder
+                ):  # not reached if the parent was killed with a photograph in hand
+                    driver.acknowledge()
     except Exception as error:  # whatever an SDK raises, the cure is to reopen
         cause = str(error) if isinstance(error, InputError) else f"the {config.camera.name} camera: {error}"
         with suppress(OSError):
-            pipe.send(CameraLostError(cause))
+            channel.send(CameraLostError(cause))
 
 
 def _open_driver(config: Config, lights: Lights) -> Driver:
