@@ -21,6 +21,7 @@ def count_frames(log: Log, survey: str) -> int:
 
 def prune(log: Log, survey: str) -> int:
     """Returns the bytes of pictures freed. Frames yet to be analysed, and undelivered messages, stay."""
+    log.write(_remove_conclusions, survey)
     while log.write(_remove_some_frames, survey):
         pass
     # Rows first: an interruption leaves files that the next prune removes, never a row without its file.
@@ -33,6 +34,13 @@ def prune(log: Log, survey: str) -> int:
 
 def _picture_files(log: Log, survey: str) -> list[Path]:
     return list((log.folder / pictures.survey_folder(survey)).glob("*.*"))
+
+
+def _remove_conclusions(db: Database, survey: str) -> None:
+    """Its merge, reviews and alerts: whatever names the survey, besides the frames themselves."""
+    for table in db.tables:
+        if "survey" in table.columns_dict and table.name not in ("frames", "pending"):
+            table.delete_where("survey = ?", [survey])
 
 
 def _remove_some_frames(db: Database, survey: str) -> bool:

@@ -8,7 +8,7 @@ from sqlite_utils import Database
 
 from edge.errors import UsageError
 from edge.records.result import Record
-from edge.store import backlog, frames, pictures
+from edge.store import backlog, frames, pictures, reviews
 from edge.store.log import Log
 
 FRAMES_PER_COMMIT = 50
@@ -20,6 +20,7 @@ Row = dict[str, Any]
 class Pulled:
     frames: int = 0
     pictures: int = 0
+    reviews: int = 0
     still_waiting: int = 0  # frames that the source has yet to analyse
     missing_pictures: list[str] = field(default_factory=list)
 
@@ -42,6 +43,8 @@ def pull(source_folder: Path, target_folder: Path) -> Pulled:
             copies = source.read(_with_records, target.read(_not_yet_whole, rows))
             target.write(_store, copies)
             pulled.frames += len(copies)
+            if judgements := source.read(_reviews_of, rows):
+                pulled.reviews += target.write(reviews.add_missing, judgements)
         pulled.still_waiting = source.read(backlog.depth)
     return pulled
 
@@ -63,6 +66,10 @@ def _with_records(db: Database, rows: list[Row]) -> list[tuple[Row, Record]]:
     return [(row, record) for row in rows if (record := frames.load(db, row["id"]))]
 
 
+def _reviews_of(db: Database, rows: list[Row]) -> list[Row]:
+    return [review for row in rows for review in reviews.of_frame(db, row["id"])]
+
+
 def _copy_picture(picture: str, source_folder: Path, target_folder: Path, pulled: Pulled) -> bool:
     if pictures.locate(target_folder, picture).exists():
         return True
@@ -78,7 +85,10 @@ def _copy_picture(picture: str, source_folder: Path, target_folder: Path, pulled
 
 def _store(db: Database, copies: list[tuple[Row, Record]]) -> None:
     for row, record in copies:
+        # A row that is replaced keeps its number, by which people know its cracks.
+        (number,) = db.execute("SELECT max(number) FROM frames WHERE id = :id", row).fetchone()
         frames.remove(db, row["id"])
         frames.add(
-            db, record, picture=row["picture"], content_sha256=row["content_sha256"], method=row["method"]
+            db, record, number=number, **{key: row[key] for key in ("picture", "content_sha256", "method")}
         )
+        reviews.derive(db, row["id"])  # those of a collected row now apply to the whole one

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from edge.records.scale import Scale
-from edge.store import frames
+from edge.store import frames, reviews
 from edge.store.log import Log
 from tests.scripted import Switches, column, edge_survey, log_frames, open_pipeline, picture
 
@@ -27,6 +27,11 @@ def records_in(data):
     assert all((data / name).is_file() for name in column(data, "SELECT picture FROM frames"))
     with Log(data, read_only=True) as log:
         return [log.read(frames.load, key) for key in column(data, "SELECT id FROM frames ORDER BY number")]
+
+
+def reject(data, record):
+    with Log(data) as log:
+        log.write(reviews.add, record["frame"], "state", record["cracks"][0]["id"], "rejected")
 
 
 def test_list_counts_only_current_results(rig):
@@ -57,12 +62,34 @@ def test_a_pulled_copy_stands_alone_and_has_no_outbox(rig, tmp_path):
 def test_a_second_pull_adds_what_is_new_and_keeps_the_rest(rig, tmp_path):
     office, earlier = tmp_path / "office", records_in(rig)
     edge_survey("pull", "--data", rig, office)
-    column(office, "CREATE TABLE reviews AS SELECT id, 'confirmed' AS verdict FROM cracks")
+    reject(office, earlier[3])
     edge_survey("prune", "--data", rig, "--survey", "pier", "--yes")
     later = log_frames(rig, [picture(9)], survey="deck")
     assert "1 frames and 1 pictures" in edge_survey("pull", "--data", rig, office).stdout
     assert records_in(office) == earlier + later
-    assert column(office, "SELECT verdict FROM reviews JOIN cracks USING (id)") == ["confirmed"] * 2
+    assert column(office, "SELECT review FROM reviewed_cracks") == ["rejected"]
+
+
+def test_reviews_made_on_the_rig_are_pulled_once_even_after_their_frame(rig, tmp_path):
+    office = tmp_path / "office"
+    edge_survey("pull", "--data", rig, office)
+    reject(rig, records_in(rig)[3])
+    assert "1 reviews" in edge_survey("pull", "--data", rig, office).stdout
+    assert "reviews" not in edge_survey("pull", "--data", rig, office).stdout.replace(str(office), "")
+    assert column(office, "SELECT verdict FROM reviewed_frames") == ["clear"]
+
+
+def test_prune_leaves_nothing_of_a_merged_and_reviewed_survey(rig):
+    reject(rig, records_in(rig)[3])
+    assert edge_survey("merge", "--data", rig, "--survey", "pier").exit_code == 0
+    query = "SELECT m.name FROM sqlite_master m, pragma_table_info(m.name) c WHERE c.name = 'survey'"
+
+    def tables_naming_it():
+        return {name for name in column(rig, query) if "pier" in column(rig, f"SELECT survey FROM {name}")}
+
+    assert tables_naming_it() >= {"reviews", "reviewed_cracks", "surfaces", "merged_cracks"}
+    edge_survey("prune", "--data", rig, "--survey", "pier", "--yes")
+    assert tables_naming_it() == set()
 
 
 def test_pulls_are_consistent_while_the_service_writes(tmp_path):
@@ -94,7 +121,7 @@ def test_pull_reports_a_missing_picture_and_fetches_it_once_it_is_back(rig, tmp_
     assert column(office, "SELECT sequence FROM frames WHERE picture IS NULL") == [3]
     (tmp_path / "found").rename(lost)
     edge_survey("pull", "--data", rig, office)
-    assert len(records_in(office)) == 5
+    assert records_in(office) == records_in(rig)
 
 
 def test_pull_writes_nothing_outside_the_folder(rig, tmp_path):

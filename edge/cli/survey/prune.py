@@ -13,7 +13,7 @@ from edge.cli.survey._shared import config_option, data_folder, data_option
 @click.option("--survey", required=True, help="The survey to delete.")
 @click.option("--yes", is_flag=True, help="Do not ask first.")
 def command(data: Path | None, config_file: Path | None, survey: str, yes: bool) -> None:
-    """Delete one survey's results and pictures, for good. Pull it first."""
+    """Delete one survey's results, reviews and pictures, for good. Pull it first."""
     from edge.store.log import Log
     from edge.survey.prune import count_frames, prune
 

@@ -18,6 +18,8 @@ def command(data: Path | None, config_file: Path | None, out_dir: Path) -> None:
 
     pulled = pull(data_folder(data, config_file), out_dir)
     click.echo(f"Copied {pulled.frames} frames and {pulled.pictures} pictures to {out_dir}.")
+    if pulled.reviews:
+        click.echo(f"Copied {pulled.reviews} reviews too.")
     if pulled.still_waiting:
         click.echo(f"{pulled.still_waiting} frames are not analysed yet; pull again for those.")
     if missing := pulled.missing_pictures:
