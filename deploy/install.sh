@@ -153,6 +153,9 @@ fi
 
 install_packages
 "$python" -c 'import sys; sys.exit(sys.version_info < (3, 10))' || fail "$python is not Python 3.10 or later" 2
+case $(realpath "$("$python" -c 'import sys; print(sys.base_prefix)')") in
+    /home/* | /root/* | /tmp/*) fail "the service cannot see into home folders or /tmp: put $python under /opt" 2 ;;
+esac
 add_user
 build_environment
 switch_to_environment
