@@ -10,7 +10,8 @@ demo: install
 	$(BIN)/edge-capture --config /dev/null --camera sim --once --survey demo --data edge-data --save edge-data/demo
 
 test: install
-	$(BIN)/python -m pytest $(PYTEST_FLAGS)
+	$(BIN)/python -m compileall -q edge calibration
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(PYTEST_FLAGS)
 
 lint: install
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[lint]'

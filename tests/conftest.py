@@ -13,6 +13,6 @@ def pytest_addoption(parser):
 
 def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
-    if session.config.getoption("--fail-on-skip") and reporter.stats.get("skipped"):
+    if session.config.getoption("--fail-on-skip") and reporter and reporter.stats.get("skipped"):
         reporter.write_line("\nTests were skipped, which --fail-on-skip forbids.", red=True)
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
