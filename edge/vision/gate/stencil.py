@@ -19,7 +19,7 @@ from edge.records.arrays import Floats
 
 _FEATURES = llvm.get_host_cpu_features()
 LANES = 16 if _FEATURES.get("avx512f") else 8  # pixels in a vector
-_FLOATS, _FLAGS = f"<{LANES} x float>", f"<{LANES} x i1>"
+_FLOATS, _FLAGS, _INTEGERS = (f"<{LANES} x {kind}>" for kind in ("float", "i1", "i32"))
 
 
 @dataclass
@@ -187,7 +187,11 @@ vector:
   %x = phi i64 [0, %row], [%x.next, %vector]
   {each("%total{n} = phi {floats} [%before{n}, %row], [%after{n}, %vector]")}
   %pixel = add i64 %first, %x
-  %inside = call {_FLAGS} @llvm.get.active.lane.mask(i64 %x, i64 %width)
+  %left = sub i64 %width, %x
+  %left.short = trunc i64 %left to i32
+  %left.one = insertelement {_INTEGERS} poison, i32 %left.short, i32 0
+  %left.all = shufflevector {_INTEGERS} %left.one, {_INTEGERS} poison, {_INTEGERS} zeroinitializer
+  %inside = icmp sgt {_INTEGERS} %left.all, <{", ".join(f"i32 {lane}" for lane in range(LANES))}>
   {body}
   {each("%after{n} = fadd contract nsz {floats} %total{n}, {term}", "fadd")}
   {each("%after{n} = call nnan {floats} @llvm.maxnum({floats} %total{n}, {floats} {term})", "fmax")}
