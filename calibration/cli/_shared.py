@@ -1,5 +1,6 @@
 """What the commands that read labelled folders have in common."""
 
+from collections.abc import Iterable
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -28,14 +29,12 @@ seed_option = click.option("--seed", default=0, show_default=True, type=click.In
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON.")
 
 
-def require_training_extra() -> None:
-    if not all(map(find_spec, ["torch", "onnx"])):
-        raise UsageError("training needs PyTorch and onnx: in a checkout, run pip install '.[train]'")
+def require_training_extra(packages: Iterable[str] = ("torch", "onnx")) -> None:
+    if missing := [name for name in packages if not find_spec(name)]:
+        raise UsageError(f"training needs {', '.join(missing)}: in a checkout, run pip install '.[train]'")
 
 
 def progress_bars() -> "Progress":
-    from rich.console import Console
-    from rich.progress import Progress
+    from calibration.progress import StderrProgress
 
-    console = Console(stderr=True)
-    return Progress(console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal)
+    return StderrProgress()

@@ -3,11 +3,15 @@
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from edge.config.compute import ComputeSettings
 from edge.config.gate import GateSettings
+from edge.records.arrays import Mask
 from edge.records.findings import Findings
 from edge.records.frame import Frame
-from edge.records.tiles import Tiles
+from edge.records.tiles import TILE_PX, Tiles
 from edge.vision.detection import Detector
 from edge.vision.detector import NetworkDetector
 from edge.vision.gate import Gate
@@ -23,10 +27,13 @@ _EVERY_CORE = ComputeSettings()
 class Inspector:
     """Thread-safe. Without a folder it takes the shipped model."""
 
-    def __init__(self, model_dir: Path | None, gate: GateSettings, compute: ComputeSettings = _EVERY_CORE) -> None:
+    def __init__(
+        self, model_dir: Path | None, gate: GateSettings, compute: ComputeSettings = _EVERY_CORE
+    ) -> None:
         model = Model.load(model_dir)
         self.model_id = model.id
-        self._detector: Detector = NetworkDetector(model, compute.provider)
+        self._detector = _open_detector(model, compute.provider)
+        self._discard_from = gate.brisque_threshold if gate.brisque_discards else None
         self._gate = Gate(gate)
         self._workers = ThreadPoolExecutor(compute.threads, "vision")
         self._waiters = ThreadPoolExecutor(thread_name_prefix="gate", max_workers=1)
@@ -40,8 +47,24 @@ class Inspector:
     def _inspect_photograph(self, frame: Frame) -> Findings:
         grey = frame.grey
         quality = self._waiters.submit(self._gate.judge, grey, self._workers)
-        detection = self._detector.detect(grey, self._workers, self._gate.ignored_pixels(grey.shape))
+        skipped = self._gate.ignored_pixels(grey.shape)
+        if self._discard_from:
+            skipped = _with_tiles(skipped, quality.result().brisque >= self._discard_from, grey.shape)
+        detection = self._detector.detect(grey, self._workers, skipped)
         cracks = measure_cracks(grey, trace_cracks(detection), frame.scale)
         mask, shares = detection.mask(), (crack_share(detection), hull_share(detection))
         cracked, ignored = detection.tile_scores() > 0, self._gate.ignored_tiles(grey.shape)
         return Findings(Tiles(cracked, ignored, quality.result(), *grey.shape), cracks, mask, *shares)
+
+
+def _open_detector(model: Model, provider: str) -> Detector:
+    if model.manifest.method == "resnet-mask":
+        return NetworkDetector(model, provider)
+    from edge.vision.papers.detector import TileDetector  # the default model starts sooner without it
+
+    return TileDetector(model, provider)
+
+
+def _with_tiles(mask: Mask | None, tiles: NDArray[np.bool_], shape: tuple[int, ...]) -> Mask:
+    pixels = np.kron(tiles, np.full((TILE_PX, TILE_PX), 255, np.uint8))[: shape[0], : shape[1]]
+    return np.ascontiguousarray(pixels if mask is None else pixels | mask, np.uint8)

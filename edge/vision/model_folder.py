@@ -12,7 +12,7 @@ from edge.errors import UsageError
 SHIPPED_MODEL = Path(__file__).parents[1] / "models" / "default"
 MANIFEST = "model.json"
 
-Method = Literal["resnet-mask"]
+Method = Literal["resnet-mask", "resnet50-curvelet", "sobel-svm", "vgg16"]
 FileName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
 
 

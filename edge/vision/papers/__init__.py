@@ -1,0 +1,1 @@
+"""The papers' tile classifiers, built from shared parts. `methods` says which method takes which."""

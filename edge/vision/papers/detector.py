@@ -1,0 +1,47 @@
+"""The papers' detector: classify every tile, then isolate the crack in those that have one."""
+
+from concurrent.futures import Executor
+
+import cv2
+import numpy as np
+
+from edge.records.arrays import Grey, Mask
+from edge.vision.detection import Detection
+from edge.vision.gate.windows import tile_windows
+from edge.vision.model_folder import Model
+from edge.vision.papers.classifier import TileClassifier
+from edge.vision.papers.methods import METHODS
+
+
+class TileDetector:
+    def __init__(self, model: Model, provider: str) -> None:
+        self._classifier = TileClassifier(model, provider)
+        self._isolate = METHODS[model.manifest.method].isolate
+        self._threshold = model.manifest.threshold
+
+    def detect(self, grey: Grey, pool: Executor, ignored: Mask | None) -> Detection:
+        hidden = np.zeros_like(grey) if ignored is None else ignored
+        percents = np.zeros_like(grey)  # on each crack pixel, the score of its tile
+        judged = pool.map(self._judge, tile_windows(grey), tile_windows(hidden))
+        for window, found in zip(tile_windows(percents), judged, strict=True):
+            if found is not None:
+                np.maximum(window, found, out=window)
+
+        # A crack that crosses tiles is one crack, as sure as the surest of them.
+        count, parts = cv2.connectedComponents(percents)
+        y_px, x_px = np.nonzero(percents)
+        owners = parts[y_px, x_px].astype(np.intp) - 1
+        confidences = np.zeros(count - 1, np.float32)
+        np.maximum.at(confidences, owners, percents[y_px, x_px] / np.float32(100))
+        return Detection(x_px, y_px, owners, np.ones(len(owners), bool), confidences, grey.shape)
+
+    def _judge(self, tile: Grey, hidden: Mask) -> Grey | None:
+        """The tile's score in percent on its crack pixels, or None if it has no crack."""
+        if hidden.all():
+            return None
+        if hidden.any():  # or the rig's own arms would be classified
+            tile = np.where(hidden, np.uint8(np.median(tile[hidden == 0])), tile)
+        (score,) = self._classifier.scores([tile])
+        if score < self._threshold:
+            return None
+        return np.asarray(((self._isolate(tile) > 0) & (hidden == 0)) * np.uint8(np.ceil(100 * score)))
