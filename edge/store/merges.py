@@ -6,12 +6,14 @@ large as those of its frames. The mosaic shows all `width_px` × `height_px` of 
 
 import json
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from sqlite_utils import Database
 
 from edge.records.result import to_json
 from edge.store.frames import crack_from_row, crack_row, insert
+from edge.store.names import folder_name
 
 Row = dict[str, Any]
 
@@ -55,6 +57,11 @@ def mosaic(db: Database, surface_id: str) -> bytes | None:
     """A JPEG with nothing drawn on it. A surface of one frame has none."""
     row = db.execute("SELECT mosaic FROM surfaces WHERE id = ?", [surface_id]).fetchone()
     return row[0] if row else None
+
+
+def drawings_folder(folder: Path, survey: str) -> Path:
+    """Where the mosaics are saved with their cracks drawn on."""
+    return folder / "mosaics" / folder_name(survey)
 
 
 def placements(db: Database, surface_id: str) -> list[Row]:

@@ -1,11 +1,12 @@
 """Removes a survey. Nothing else ever deletes a result."""
 
+import shutil
 from pathlib import Path
 
 from sqlite_utils import Database
 
 from edge.errors import InputError
-from edge.store import frames, pictures
+from edge.store import frames, merges, pictures
 from edge.store.log import Log
 
 PER_COMMIT = 200  # so that a running daemon never waits long for the log
@@ -22,6 +23,7 @@ def count_frames(log: Log, survey: str) -> int:
 def prune(log: Log, survey: str) -> int:
     """Returns the bytes of pictures freed. Frames yet to be analysed, and undelivered messages, stay."""
     log.write(_remove_conclusions, survey)
+    shutil.rmtree(merges.drawings_folder(log.folder, survey), ignore_errors=True)
     while log.write(_remove_some_frames, survey):
         pass
     # Rows first: an interruption leaves files that the next prune removes, never a row without its file.

@@ -34,12 +34,12 @@ def draw_findings(picture: Picture, record: dict[str, Any]) -> None:
         lines = [line | {"max_width_px": _THERMAL_WIDTH_PX} for line in thermal["findings"]]
         _outline(picture, lines, _BLUE, stroke_px)
         for line in lines[:_MAX_THERMAL_LABELS]:
-            _label(picture, line, f"thermal only {line['contrast_c']:+.1f} C", _BLUE, stroke_px)
+            draw_label(picture, line, f"thermal only {line['contrast_c']:+.1f} C", _BLUE, stroke_px)
     _outline(picture, record["cracks"], _RED, stroke_px)
     for crack in sorted(record["cracks"], key=lambda crack: crack["length_px"])[-_MAX_LABELS:]:
         contrast_c = crack.get("thermal_contrast_c")
         words = [width_text(crack), crack.get("severity"), contrast_c is not None and f"{contrast_c:+.1f} C"]
-        _label(picture, crack, " ".join(word for word in words if word), _RED, stroke_px)
+        draw_label(picture, crack, " ".join(word for word in words if word), _RED, stroke_px)
 
 
 def _stroke_px(picture: Picture) -> int:
@@ -69,7 +69,7 @@ def _outline(picture: Picture, cracks: list[dict[str, Any]], colour: Colour, str
     cv2.drawContours(picture, outlines, -1, colour, stroke_px, cv2.LINE_AA)
 
 
-def _label(picture: Picture, crack: dict[str, Any], text: str, colour: Colour, stroke_px: int) -> None:
+def draw_label(picture: Picture, crack: dict[str, Any], text: str, colour: Colour, stroke_px: int) -> None:
     text = text.replace("±", "+/-")  # ASCII font
     size, margin_px = 0.5 * stroke_px, 4 * stroke_px
     (width_px, height_px), _ = cv2.getTextSize(text, _FONT, size, stroke_px)
