@@ -140,8 +140,8 @@ while [ $# -gt 0 ]; do
 done
 
 case $camera in
-    '' | sim | blackfly | aravis | picamera | folder | video) ;;
-    *) fail "there is no camera '$camera': choose blackfly, aravis, picamera, folder, video or sim" 2 ;;
+    '' | sim | blackfly | aravis | picamera | e8 | folder | video) ;;
+    *) fail "there is no camera '$camera': choose blackfly, aravis, picamera, e8, folder, video or sim" 2 ;;
 esac
 [ -z "$pyspin" ] || [ -f "$pyspin" ] || fail "$pyspin: no such file" 2
 [ -z "$operator" ] || id "$operator" >/dev/null 2>&1 || fail "there is no user '$operator'" 2
