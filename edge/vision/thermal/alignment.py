@@ -38,7 +38,7 @@ def align_by_edges(grey: Grey, celsius: Floats, given: Placement) -> Placement |
             _edges(grey, 1 / px_per_step),
             np.column_stack([np.eye(2), -corner_steps]),
             (size_steps + 2 * _REACH_STEPS).tolist(),
-        )
+        ).astype(np.float32)
         match = _best_match(view, field)
         x_px, y_px = (corner_steps + match.corner_steps) * px_per_step + (px_per_sample - 1) / 2
         tries.append((weight * match.score, match, Placement((float(x_px), float(y_px)), px_per_sample)))

@@ -15,22 +15,25 @@ MIN_CONTRAST_C = 0.3
 MIN_LENGTH_SAMPLES = 25
 _WIDEST = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (13, 13))  # anything wider is a patch
 _TEXTURE_DEVIATIONS = 4
+_BEYOND_MOTTLE = 80  # mottle has ridges too, and the longer the fainter: drawn mottle reaches about 70
 
 
 def find_lines(celsius: Floats, placement: Placement, explained: Mask) -> list[ThermalLine]:
     """Outside the explained samples, strongest first."""
-    smooth = cv2.GaussianBlur(celsius, (0, 0), 1)
+    smooth = cv2.GaussianBlur(celsius, (0, 0), 1).astype(np.float32)
     detail = smooth - cv2.GaussianBlur(smooth, (0, 0), FLANK_SAMPLES)
     explained, lines = explained.copy(), []
     # The strip between two warm lines looks like a cold one, so the kind that stands out more goes first.
     for sign in (1, -1) if (detail**3).sum() > 0 else (-1, 1):
-        ridges = _ridges(sign * smooth) & (explained == 0)
-        for branches in _trace(ridges):
+        ridges, texture_c = _ridges(sign * smooth)
+        for branches in _trace(ridges & (explained == 0)):
             # Faint side branches must not drag a clear line below the limit.
             paths = [path for path in branches if not _is_faint(contrast_c(celsius, [path]), sign)]
             length = sum(cv2.arcLength(cv2.approxPolyDP(path, 1, False), False) for path in paths)
             contrast = contrast_c(celsius, paths) if length >= MIN_LENGTH_SAMPLES else None
-            if contrast and not _is_faint(contrast, sign):
+            if contrast is None or _is_faint(contrast, sign):
+                continue
+            if abs(contrast) * length ** (1 / 3) >= _BEYOND_MOTTLE * texture_c:
                 explain(explained, paths)
                 corners = (cv2.approxPolyDP(path, 0.7, False)[:, 0].astype(float) for path in paths)
                 paths_px = [placement.to_pixels(points).round(1).tolist() for points in corners]
@@ -48,17 +51,18 @@ def _is_faint(contrast: float | None, sign: int) -> bool:
     return contrast is not None and sign * contrast < MIN_CONTRAST_C
 
 
-def _ridges(smooth: Floats) -> np.ndarray:
-    """The upper half of whatever is narrow, and higher than the field's texture."""
+def _ridges(smooth: Floats) -> tuple[np.ndarray, float]:
+    """The upper half of whatever is narrow and higher than the field's texture, and that texture in °C."""
     relief = cv2.morphologyEx(smooth, cv2.MORPH_TOPHAT, _WIDEST)
     low, typical = np.percentile(relief, (16, 50))
     floor = typical + max(MIN_CONTRAST_C / 3, _TEXTURE_DEVIATIONS * (typical - low))
-    return np.asarray((relief > floor) & (relief > cv2.dilate(relief, np.ones((5, 5), np.uint8)) / 2))
+    crests = cv2.dilate(relief, np.ones((5, 5), np.uint8))
+    return (relief > floor) & (relief > crests / 2), float(typical - low)
 
 
 def _trace(ridges: np.ndarray) -> Iterator[list[Floats]]:
     count, labels, sizes, _ = cv2.connectedComponentsWithStats(ridges.astype(np.uint8))
-    y, x = np.nonzero(ridges & (sizes[:, cv2.CC_STAT_AREA] >= MIN_LENGTH_SAMPLES)[labels])
+    y, x = np.nonzero(ridges & (sizes[:, cv2.CC_STAT_AREA] >= MIN_LENGTH_SAMPLES)[labels.astype(np.intp)])
     shape = tuple(side * STEP_PX for side in ridges.shape)  # tracing shrinks its input by this much
     owners = labels[y, x].astype(np.intp)
     for trace in trace_cracks(Detection(x * STEP_PX, y * STEP_PX, owners, owners > 0, np.ones(count), shape)):
