@@ -14,7 +14,7 @@ _OUR_OWN = MASK_ENDING, OVERLAY_ENDING, BRISQUE_ENDING = ".mask.png", ".overlay.
 _READABLE = {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".tif", ".tiff", ".bmp", ".webp"}
 _RAW = {".dng", ".arw", ".cr2", ".cr3", ".nef", ".orf", ".raf", ".rw2", ".pef", ".gpr", ".iiq", ".3fr"}
 # Passing over one of these would leave a surface unseen without a word, so the reader gets to refuse it.
-_UNREADABLE = _RAW | {".heic", ".heif", ".hif", ".avif", ".jxl", ".jp2"}
+_UNREADABLE = _RAW | {".heic", ".heif", ".hif", ".avif", ".jxl", ".jp2", ".pgm", ".ppm", ".pnm"}
 _THUMBNAIL = re.compile(r"^thumb(nail)?[-_]|(^|[-_.])thumb(nail)?$", re.IGNORECASE)
 _THUMBNAIL_FOLDERS = {"thumb", "thumbs", "thumbnail", "thumbnails", "thm", "thmbnl"}
 _DJI_THERMAL = re.compile(r"^DJI_.*_(T|THRM)(_|$)", re.IGNORECASE)

@@ -7,6 +7,7 @@ TAKEN = [
     "alone.DNG",
     "pier_T.png",
     "phone.HEIC",
+    "sensor.pgm",
     "sub/A.JPG",
     "thumb creek/a.jpg",
 ]
