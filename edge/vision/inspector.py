@@ -32,7 +32,7 @@ class Inspector:
     ) -> None:
         model = Model.load(model_dir)
         self.model_id = model.id
-        self._detector = _open_detector(model, compute.provider)
+        self._detector = open_detector(model, compute.provider)
         self._discard_from = gate.brisque_threshold if gate.brisque_discards else None
         self._gate = Gate(gate)
         self._workers = ThreadPoolExecutor(compute.threads, "vision")
@@ -57,7 +57,7 @@ class Inspector:
         return Findings(Tiles(cracked, ignored, quality.result(), *grey.shape), cracks, mask, *shares)
 
 
-def _open_detector(model: Model, provider: str) -> Detector:
+def open_detector(model: Model, provider: str) -> Detector:
     if model.manifest.method == "resnet-mask":
         return NetworkDetector(model, provider)
     from edge.vision.papers.detector import TileDetector  # the default model starts sooner without it
