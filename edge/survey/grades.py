@@ -1,0 +1,28 @@
+"""The groups that cracks are listed and coloured by: their severity, or why they have none."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from edge.records.severity import TABLES, SeverityTable
+from edge.survey.findings import Finding
+
+UNRESOLVED, NO_SCALE = "Too fine to resolve", "No scale"
+
+Tone = Literal["high", "middle", "low", "unknown"]
+
+
+def grade_of(crack: Finding) -> str:
+    return crack.severity or (NO_SCALE if crack.width_under_mm is None else UNRESOLVED)
+
+
+class Grades:
+    """The log names a table but does not hold it, so one of the user's own must be given."""
+
+    def __init__(self, tables: Mapping[str, SeverityTable] = TABLES) -> None:
+        self.tables = tables
+
+    def tone(self, grade: str) -> Tone:
+        for table in self.tables.values():
+            if grade in table.grades:
+                return "high" if grade == table.grades[-1] else "middle" if table.rank(grade) else "low"
+        return "unknown"
