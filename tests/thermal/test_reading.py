@@ -95,6 +95,10 @@ def test_a_turned_picture_keeps_its_temperatures_on_the_same_spot(orientation):
     assert frame.thermogram.placement.to_pixels(hot) == pytest.approx(bright, abs=0.6)
 
 
+def test_a_field_is_not_placed_on_a_photograph_that_is_stored_another_way_up():
+    assert read(Camera().shoot(FIELD, WALL.T)).thermogram.placement is None
+
+
 def test_sky_too_cold_to_have_a_temperature_takes_that_of_the_coldest_sample():
     records = Camera(packing="bare").records(FIELD)
     records[0x01] = records[0x01][:32] + bytes(640 * 20) + records[0x01][32 + 640 * 20 :]
@@ -115,6 +119,7 @@ def test_sky_too_cold_to_have_a_temperature_takes_that_of_the_coldest_sample():
         (changed(0x20, 0x20, struct.pack("<f", 0)), "emissivity is 0"),
         (changed(0x20, 0x58, bytes(12)), "no possible temperatures"),
         (changed(0x01, 2, struct.pack("<2H", 60_000, 60_000)), "60000×60000"),
+        (changed(0x01, 2, struct.pack("<2H", 2000, 16)), "2000×16"),
         (changed(0x01, 32, b"\xff\xd8\xff\xf7"), "JPEG-LS"),
         (changed(0x01, 5000, bytes(8)), "corrupt"),
         (changed(0x0E, 9000, bytes(40_000)), "corrupt"),

@@ -18,6 +18,7 @@ from edge.records.thermal import Placement, Thermogram
 __all__ = ["Radiometric", "ThermalFileError", "read_radiometric"]
 
 _LARGEST_SENSOR_PX = 1024 * 768
+_MAX_STRETCH = 1.6  # shapes that differ more were not stored the same way up
 _DRAWN_SIDE_PX = 640
 _REAL_TO_THERMAL = (0.25, 10)  # beyond these, the camera's statement is no field of view
 
@@ -65,7 +66,8 @@ def _placement(
     record: bytes | None, field: tuple[int, ...], photograph: tuple[int, ...], orientation: int
 ) -> Placement | None:
     """From the shapes as they are stored, to a place on the upright photograph."""
-    if record is None or (field[0] - field[1]) * (photograph[0] - photograph[1]) < 0:
+    stretch = field[0] / field[1] * photograph[1] / photograph[0]
+    if record is None or max(stretch, 1 / stretch) > _MAX_STRETCH:
         return None
     real_to_thermal, right_px, down_px = container.decode_overlap(record)
     if not _REAL_TO_THERMAL[0] < real_to_thermal < _REAL_TO_THERMAL[1]:

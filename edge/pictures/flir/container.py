@@ -13,7 +13,8 @@ from PIL import Image
 from edge.pictures.jpeg import decode_jpeg
 
 COUNTS, PHOTOGRAPH, CAMERA, OVERLAP = 0x01, 0x0E, 0x20, 0x2A
-SIDE_SAMPLES = range(16, 4097)
+SIDE_SAMPLES = range(16, 2049)
+MAX_ELONGATION = 4
 MAX_PHOTOGRAPH_PX = 50_000_000
 
 _SEGMENT_HEADER_BYTES, _ENTRY_BYTES, _PICTURE_HEADER_BYTES = 8, 32, 32
@@ -58,8 +59,9 @@ def decode_counts(record: bytes) -> NDArray[np.uint16]:
     """The sensor's readings, which are stored bare or as a PNG."""
     order, content = byte_order(record), record[_PICTURE_HEADER_BYTES:]
     width, height = struct.unpack_from(f"{order}2H", record, 2)
-    if width not in SIDE_SAMPLES or height not in SIDE_SAMPLES:
-        limits = f"{SIDE_SAMPLES[0]} to {SIDE_SAMPLES[-1]}"
+    short, long = sorted((width, height))
+    if short not in SIDE_SAMPLES or long not in SIDE_SAMPLES or long > MAX_ELONGATION * short:
+        limits = f"{SIDE_SAMPLES[0]} to {SIDE_SAMPLES[-1]}, and at most {MAX_ELONGATION} times the other"
         raise ThermalFileError(f"its temperature field is {width}×{height}; each side must be {limits}")
     if content.startswith(_PNG):
         with _opened(content) as image:
