@@ -1,16 +1,20 @@
 """Run the daemon on simulated 20 MP frames with a real broker, and watch what it holds. Linux only.
 
-python -m benchmarks.daemon [--frames 1000]      needs mosquitto, and 5 MB of temporary disk a frame
+python -m benchmarks.daemon [--frames 1000] [--pixel-format BayerRG8]
+
+Needs mosquitto, and 5 MB of temporary disk a frame.
 """
 
 import json
 import os
-import select
+import queue
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 import uuid
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from statistics import median
@@ -21,11 +25,11 @@ import click
 from tests.broker import Mosquitto
 
 WARM_UP_FRAMES = 50
-SINGLE_FRAMES = 20
+QUIET_S, PATIENCE_S = 20, 120
 CONFIG = """
 device = "bench"
 data = "{folder}/data"
-camera.name = "sim"
+camera = {{ name = "sim", pixel_format = "{pixel_format}" }}
 trigger.interval_s = {interval_s}
 mqtt = {{ url = "{url}", commands = true }}
 sim = {{ width_px = {width_px}, height_px = {height_px}, frames_per_scene = 25 }}
@@ -63,10 +67,17 @@ def command(listener, name):
     listener.publish("edge/bench/command", {"id": uuid.uuid4().hex, "command": name})
 
 
-def seconds_from_exposure(daemon):
-    """To the printing of the next record, which follows its commit."""
-    record = json.loads(daemon.stdout.readline())
-    return time.time() - datetime.fromisoformat(record["captured_at"].replace("Z", "+00:00")).timestamp()
+def follow(daemon):
+    """A queue of the seconds from each frame's exposure to its printing, which follows its commit."""
+
+    def read():
+        for line in daemon.stdout:
+            printed_s, exposed_at = time.time(), json.loads(line)["captured_at"].replace("Z", "+00:00")
+            delays_s.put(printed_s - datetime.fromisoformat(exposed_at).timestamp())
+
+    delays_s = queue.SimpleQueue()
+    threading.Thread(target=read, daemon=True).start()
+    return delays_s
 
 
 def report_growth(samples):
@@ -82,21 +93,22 @@ def report_growth(samples):
 
 
 def measure(daemon, listener, frames, idle_s):
-    samples, started_s = [], time.monotonic()
+    samples, started_s, delays_s = [], time.monotonic(), follow(daemon)
     for _ in range(frames):
-        seconds_from_exposure(daemon)
+        delays_s.get(timeout=PATIENCE_S)
         samples.append(usage(daemon.pid))
     elapsed_s = time.monotonic() - started_s
     show(f"{frames} frames", f"{elapsed_s:.0f} s; {samples[-1].cpu_s / frames:.2f} s of CPU each")
     report_growth(samples)
 
     command(listener, "pause")
-    while select.select([daemon.stdout], [], [], 5)[0]:  # the backlog
-        seconds_from_exposure(daemon)
+    with suppress(queue.Empty):
+        while True:  # the backlog
+            delays_s.get(timeout=QUIET_S)
     latencies_s = []
-    for _ in range(SINGLE_FRAMES):
+    for _ in range(min(frames, 20)):
         command(listener, "capture")
-        latencies_s.append(seconds_from_exposure(daemon))
+        latencies_s.append(delays_s.get(timeout=PATIENCE_S))
     show("exposure to committed row", f"median {median(latencies_s):.2f} s, worst {max(latencies_s):.2f} s")
 
     time.sleep(2)
@@ -110,10 +122,10 @@ def measure(daemon, listener, frames, idle_s):
     )
 
     command(listener, "resume")
-    seconds_from_exposure(daemon)
+    delays_s.get(timeout=PATIENCE_S)
     started_s = time.monotonic()
     daemon.terminate()
-    daemon.communicate()
+    daemon.wait()
     show("SIGTERM while capturing", f"exit {daemon.returncode} after {time.monotonic() - started_s:.1f} s")
 
 
@@ -121,6 +133,7 @@ def measure(daemon, listener, frames, idle_s):
 @click.option("--frames", default=1000)
 @click.option("--interval-s", default=0.5)
 @click.option("--idle-s", default=30.0)
+@click.option("--pixel-format", default="Mono8")
 @click.option("--width-px", default=5472)
 @click.option("--height-px", default=3648)
 def main(frames, idle_s, **settings):

@@ -5,6 +5,7 @@ import stat
 import threading
 from datetime import datetime, timezone
 
+import cv2
 import numpy as np
 import pytest
 
@@ -29,6 +30,14 @@ def test_a_simulated_frame_says_so_and_is_kept(rig):
     assert [crack["width_px"] for crack in again["cracks"]] == [
         crack["width_px"] for crack in first["cracks"]
     ]
+
+
+def test_a_bayer_frame_is_kept_in_colour_and_its_crack_is_found(rig):
+    (record,) = rig.configure('camera.pixel_format = "BayerRG8"', SMALL_SIM).records(
+        "--camera", "sim", "--once"
+    )
+    assert record["verdict"] == "cracked"
+    assert cv2.imread(str(rig.data / record["picture"]), cv2.IMREAD_UNCHANGED).shape == (448, 672, 3)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from edge.config import Config
-from edge.devices.cameras.driver import Exposure, Shot
+from edge.devices.cameras.driver import Exposure, Shot, develop
 from edge.devices.lights import Lights
 from edge.optics import Optics, focus_distance_mm
 from edge.records.arrays import Grey
@@ -23,6 +23,7 @@ _MAX_BLUR_PX = 60
 class Sim:
     def __init__(self, config: Config, lights: Lights) -> None:
         self._settings, self._rig, self._lights = config.sim, config.optics, lights
+        self._pixel_format = config.camera.pixel_format
         self._distance_mm = config.sim.distance_mm or focus_distance_mm(config.optics)
         self._random = np.random.default_rng(config.sim.seed)
         self._noise = self._random.standard_normal((_NOISE_SHEET_PX, _NOISE_SHEET_PX), np.float32)
@@ -39,7 +40,8 @@ class Sim:
         optics = Optics(self._rig.focal_mm, self._rig.f_number, self._rig.pixel_um / 1000, exposure.focus_mm)
         mm_per_px = optics.mm_per_px(self._distance_mm)
         smear_px = self._settings.speed_mm_per_s * exposure.time_us / 1e6 / mm_per_px
-        pixels = self._sense(_blur(surface, optics.defocus_px(self._distance_mm) / 4, smear_px), exposure)
+        raw = self._sense(_blur(surface, optics.defocus_px(self._distance_mm) / 4, smear_px), exposure)
+        pixels = develop(raw, self._pixel_format)  # grey concrete is alike under every colour's filter
         return Shot(pixels, f"sim:{seed}", exposed_at_s, True, Scale("simulator", round(mm_per_px, 5)))
 
     def close(self) -> None:
