@@ -5,7 +5,7 @@
 | state | a sighting | "confirmed", "rejected", or null to take the decision back |
 | note | a sighting | text |
 | drawn | a new id | the crack's record |
-| scale | null | `scale`, the severity `table` and what was clicked, or null to take it back |
+| scale | null | `scale`, the severity `table` and the `ruler` that was clicked, or null to take it back |
 """
 
 import json
@@ -79,6 +79,7 @@ def reviewed_record(db: Database, frame_id: str) -> Record | None:
         crack["note"] = latest.get(("note", crack["id"]), "")
     if clicked := latest.get(("scale", None)):
         _apply_scale(record, Scale.from_record(clicked["scale"]), SeverityTable(**clicked["table"]))
+        record["ruler"] = clicked["ruler"]
     if record["cracks"]:
         record["verdict"] = _verdict(record)
     return record

@@ -78,10 +78,9 @@ def set_scale(
         raise UsageError(f"{distance_mm:g} mm would make a pixel {mm_per_px:g} mm wide: check the distance")
     doubt = round(CLICK_ERROR_PX / apart_px, 4)
     scale = Scale("clicked", mm_per_px, uncertainty=doubt, tilt_deg=config.scale.tilt_deg)
+    ruler = {"ends_px": ends_px, "distance_mm": distance_mm}
     value = {"scale": scale.as_record(), "table": vars(_table_of(record, config))}
-    reviews.add(
-        db, record["frame"], "scale", {None: value | {"ends_px": ends_px, "distance_mm": distance_mm}}
-    )
+    reviews.add(db, record["frame"], "scale", {None: value | {"ruler": ruler}})
 
 
 def clear_scale(db: Database, frame_id: str) -> None:

@@ -15,6 +15,7 @@ from edge.errors import InputError, UsageError
 from edge.store.log import Log
 from edge.survey.viewer import lists
 from edge.survey.viewer.guard import guard
+from edge.survey.viewer.merging import Merging
 from edge.survey.viewer.reading import reading
 from edge.survey.viewer.writing import writing
 
@@ -29,7 +30,8 @@ logging.getLogger("waitress.queue").setLevel(logging.ERROR)
 def create_app(log: Log, config: Config) -> Flask:
     app = Flask(__name__)
     guard(app)
-    for blueprint in (reading(log, config), writing(log, config)):
+    merging = Merging(config)
+    for blueprint in (reading(log, config), writing(log, config, merging)):
         app.register_blueprint(blueprint, url_prefix="/api")
 
     @app.get("/")
@@ -38,7 +40,7 @@ def create_app(log: Log, config: Config) -> Flask:
 
     @app.get("/api/pulse")
     def pulse() -> dict[str, Any]:
-        return log.read(lists.pulse)
+        return {"merge": merging.status} | log.read(lists.pulse)
 
     @app.errorhandler(InputError)
     @app.errorhandler(OSError)

@@ -11,18 +11,19 @@ from edge.store import frames, merges
 from edge.survey.findings import EVERY_REVIEW, Selection, tally_cracks
 from edge.survey.scope import merge_state, survey_names, with_scope
 
-PAGE = 100
-
 Row = dict[str, Any]
 
 
-class FrameQuery(BaseModel):
+class Page(BaseModel):
+    limit: int = Field(100, ge=1, le=5000)
+
+
+class FrameQuery(Page):
     order: Literal["worst", "logged", "newest"] = "worst"
     verdict: str | None = None
     element: str | None = None
     unscaled: bool = False
     text: str = ""
-    offset: int = Field(0, ge=0, lt=2**31)
 
 
 def _standing(value: str, ending: str = "") -> str:
@@ -69,7 +70,7 @@ def frame_page(db: Database, survey: str, wanted: FrameQuery) -> list[Row]:
         WHERE verdict = coalesce(:verdict, verdict) AND element = coalesce(:element, element)
               AND (mm_per_px IS NULL OR NOT :unscaled)
               AND instr(lower('F' || frame_number || ' ' || source), lower(:text))
-        ORDER BY {_FRAME_ORDERS[wanted.order]} LIMIT {PAGE} OFFSET :offset"""
+        ORDER BY {_FRAME_ORDERS[wanted.order]} LIMIT :limit"""
     return list(db.query(query, dict(wanted) | {"survey": survey}))
 
 
@@ -83,7 +84,7 @@ def places(db: Database, survey: str) -> Row:
     return {"columns": [column[0] for column in cursor.description], "rows": cursor.fetchall()}
 
 
-def retakes(db: Database, survey: str, offset: int) -> Row:
+def retakes(db: Database, survey: str, limit: int) -> Row:
     """Largest first: the holes in each merged surface, then the poor frames that no others make up for."""
     holding = set(merge_state(db, survey).surface_ids)
     joined = [s for s in merges.surfaces(db, survey) if s["id"] in holding and s["frame_count"] > 1]
@@ -97,7 +98,7 @@ def retakes(db: Database, survey: str, offset: int) -> Row:
                 FROM scope WHERE coverage < {CLEAR_COVERAGE} ORDER BY coverage, frame_number"""
     covered = {surface["id"] for surface in joined}
     poor = [row for row in db.query(query, {"survey": survey}) if row.pop("surface_id") not in covered]
-    page = [*holes, *poor][offset : offset + PAGE]
+    page = [*holes, *poor][:limit]
     return {"total": len(holes) + len(poor), "rows": [row | _why(db, row) for row in page]}
 
 

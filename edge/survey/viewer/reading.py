@@ -5,7 +5,6 @@ from dataclasses import asdict
 from typing import Any
 
 from flask import Blueprint, Response, abort, request, send_file
-from pydantic import BaseModel, Field
 
 from edge.config import Config
 from edge.store import merges
@@ -18,14 +17,13 @@ from edge.survey.viewer.picture import picture_file, send_picture
 Row = dict[str, Any]
 
 
-class CrackQuery(BaseModel):
+class CrackQuery(lists.Page):
     order: Order = "worst"
     review: Review | None = None
     element: str | None = None
     severity: str | None = None
     min_width_mm: float | None = None
     text: str | None = None
-    offset: int = Field(0, ge=0, lt=2**31)
 
     @property
     def selection(self) -> Selection:
@@ -38,6 +36,9 @@ def reading(log: Log, config: Config) -> Blueprint:
 
     def survey() -> str:
         return log.read(check_survey, request.args["survey"])
+
+    def limit() -> int:
+        return lists.Page.model_validate(request.args.to_dict()).limit
 
     @api.get("/log")
     def about() -> Row:
@@ -57,14 +58,10 @@ def reading(log: Log, config: Config) -> Blueprint:
     @api.get("/cracks")
     def cracks() -> list[Row]:
         name, wanted = survey(), CrackQuery.model_validate(request.args.to_dict())
-        return log.read(
-            lambda db: [
-                sheets.listed(finding)
-                for finding in survey_cracks(
-                    db, name, wanted.selection, order=wanted.order, limit=lists.PAGE, offset=wanted.offset
-                )
-            ]
+        found = log.read(
+            lambda db: list(survey_cracks(db, name, wanted.selection, order=wanted.order, limit=wanted.limit))
         )
+        return list(map(sheets.listed, found))
 
     @api.get("/frames")
     def frames() -> list[Row]:
@@ -76,7 +73,7 @@ def reading(log: Log, config: Config) -> Blueprint:
 
     @api.get("/retakes")
     def retakes() -> Row:
-        return log.read(lists.retakes, survey(), max(0, request.args.get("offset", 0, int)))
+        return log.read(lists.retakes, survey(), limit())
 
     @api.get("/frame")
     def frame() -> Row:
@@ -89,7 +86,7 @@ def reading(log: Log, config: Config) -> Blueprint:
 
     @api.get("/surfaces")
     def surfaces() -> list[Row]:
-        return log.read(sheets.surfaces, survey())
+        return log.read(sheets.surfaces, survey(), limit())
 
     @api.get("/surface")
     def surface() -> Row:

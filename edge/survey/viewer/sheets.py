@@ -9,6 +9,7 @@ from sqlite_utils import Database
 from edge.errors import InputError
 from edge.records.crack import width_text
 from edge.records.result import Record
+from edge.records.thermal import thermal_text
 from edge.records.tiles import ADVICE
 from edge.store import merges, reviews
 from edge.survey.findings import EVERY_REVIEW, Finding, Selection, survey_cracks
@@ -48,17 +49,20 @@ def frame_sheet(db: Database, frame_id: str) -> Record:
         here = [sightings[sighting_id] for seen_in, sighting_id in views if seen_in == frame_id]
         record["cracks"].append(listed(finding) | {"here": here, "views": _frames(db, views)})
     record["advice"] = [ADVICE.get(reason, reason) for reason in record["tiles"]["unjudged"]]
+    record["thermal_text"] = thermal_text(record["thermal"]) if "thermal" in record else None
     return record
 
 
-def surfaces(db: Database, survey: str) -> list[Row]:
+def surfaces(db: Database, survey: str, limit: int) -> list[Row]:
+    """Those of several frames come first."""
     holding = set(merge_state(db, survey).surface_ids)
+    rows = [surface for surface in merges.surfaces(db, survey) if surface["id"] in holding]
+    rows.sort(key=lambda surface: surface["frame_count"] == 1)
     query = """SELECT frame_id, source FROM placements JOIN frames ON frames.id = frame_id
                WHERE surface_id = :id LIMIT 1"""
     return [
         surface | {"holes": len(surface["holes"])} | next(db.query(query, surface))
-        for surface in merges.surfaces(db, survey)
-        if surface["id"] in holding
+        for surface in rows[:limit]
     ]
 
 

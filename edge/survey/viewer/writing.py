@@ -14,13 +14,19 @@ from edge.store.log import Log
 from edge.survey import reviewing
 from edge.survey.findings import Finding
 from edge.survey.reviewing import Point
+from edge.survey.scope import check_survey
 from edge.survey.viewer import sheets
+from edge.survey.viewer.merging import Merging
 from edge.survey.viewer.picture import picture_file
 
 MOST_NOTE_CHARACTERS = 2000
 
 T = TypeVar("T")
 Row = dict[str, Any]
+
+
+class OfSurvey(BaseModel):
+    survey: str
 
 
 class InFrame(BaseModel):
@@ -50,7 +56,7 @@ class Ruler(InFrame):
     distance_mm: Annotated[float, Field(gt=0)]
 
 
-def writing(log: Log, config: Config) -> Blueprint:
+def writing(log: Log, config: Config, merging: Merging) -> Blueprint:
     api = Blueprint("writing", __name__)
 
     def write(work: Callable[[Database], T]) -> T:
@@ -88,6 +94,11 @@ def writing(log: Log, config: Config) -> Blueprint:
     def unscale() -> Row:
         record = log.read(sheets.logged, InFrame.model_validate(request.get_json()).frame_id)
         write(lambda db: reviewing.clear_scale(db, record["frame"]))
+        return {}
+
+    @api.post("/merge")
+    def merge() -> Row:
+        merging.start(log.read(check_survey, OfSurvey.model_validate(request.get_json()).survey))
         return {}
 
     return api

@@ -1,0 +1,57 @@
+// The survey's frames. Newest first, the top one follows a running rig.
+
+import { get } from "../api.js";
+import { Bench } from "../bench/bench.js";
+import { el, empty } from "../dom.js";
+import * as format from "../format.js";
+import { List, twoLines } from "../list.js";
+import { currentRoute, remember } from "../route.js";
+import { elementChoices, filters, refill } from "./filters.js";
+
+const ORDERS = [[undefined, "Worst first"], ["logged", "In survey order"], ["newest", "Newest first"]];
+const VERDICTS = [[undefined, "Any verdict"], ["cracked", "Cracked"], ["incomplete", "Incomplete"], ["clear", "Clear"]];
+const SCALES = [[undefined, "Any scale"], ["true", "Without a scale"]];
+
+function render(frame) {
+  const where = [frame.element, format.fileName(frame.source)].filter(Boolean).join(" · ");
+  const badge = format.severityBadge(frame.severity) ?? format.verdictBadge(frame.verdict);
+  const state = frame.cracks ? format.counted(frame.cracks, "crack") : `${format.percent(frame.coverage)} judged`;
+  return twoLines([`F${frame.frame_number}`, badge], format.widest(frame), where, state);
+}
+
+export function framesPage({ survey, frame }) {
+  let asked = frame; // it may lie further down than the list has loaded
+  const list = new List({
+    load: (limit) => get("frames", { ...currentRoute(), limit }),
+    key: ({ frame_id }) => frame_id,
+    onSelect: (row) => {
+      const id = asked ?? row?.frame_id;
+      if (id !== row?.frame_id) list.mark(null);
+      asked = null;
+      remember({ frame: id });
+      bench.show(id && { frame: id });
+    },
+    render,
+    nothing: () => empty("No frame matches", "Loosen the filters to see more."),
+  });
+  const bench = new Bench(survey, { relist: () => list.refresh() });
+  const { choice, typed } = filters(() => list.open());
+  const search = typed("text", { type: "search", placeholder: "Number or file", className: "wide" });
+  const fromSummary = el(".contents");
+  const choices = [choice("order", "Order", ORDERS), choice("verdict", "Verdict", VERDICTS), fromSummary, choice("unscaled", "Scale", SCALES)];
+
+  return {
+    nodes: [el(".side", el(".filters", search, choices), list.node), bench.nodes],
+    keys: () => ({ ...list.keys, "/": () => search.focus(), ...bench.keys }),
+    open: () => list.open(frame),
+    async update({ listed }) {
+      const following = currentRoute().order === "newest" && list.selected === list.rows[0] && bench.idle;
+      await Promise.all([listed && list.refresh(), bench.refresh()]);
+      if (following && list.selected !== list.rows[0]) list.select(list.rows[0]);
+    },
+    onSummary(summary) {
+      const elements = elementChoices(summary);
+      refill(fromSummary, elements, () => [choice("element", "Element", elements)]);
+    },
+  };
+}
