@@ -1,20 +1,20 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-# Without optional parts, a few tests skip and say why. .ci/run installs them all.
-EXTRAS ?= test
 
 .PHONY: demo test lint install
+.PRECIOUS: $(VENV)/with-%
 
 demo: install
 	$(BIN)/edge-capture --config /dev/null --camera sim --once --survey demo --data edge-data --save edge-data/demo
 
-test: install
+# Without optional parts, a few tests skip and say why. .ci/run installs them all.
+test: $(VENV)/with-test
 	$(BIN)/python -m compileall -q edge calibration
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(PYTEST_FLAGS)
 
-lint: install
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[lint]'
+# mypy reads PyTorch's types.
+lint: $(VENV)/with-lint $(VENV)/with-train
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -25,5 +25,9 @@ install: $(VENV)/installed
 $(VENV)/installed: pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
 	@echo "Installing into $(VENV). The first time takes a minute or two."
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$(EXTRAS)]'
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+	touch $@
+
+$(VENV)/with-%: $(VENV)/installed
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$*]'
 	touch $@
