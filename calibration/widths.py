@@ -1,5 +1,6 @@
 """Score the product's width measurement on brightness profiles whose widths were read from a gauge."""
 
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -61,10 +62,12 @@ def measure_profile(levels: Floats) -> Crack:
 
 def score_profiles(profiles: list[Profile]) -> dict[str, Any]:
     by_site: dict[str, list[tuple[float, float]]] = defaultdict(list)
+    spellings: dict[str, str] = {}
     for profile in profiles:
+        site = spellings.setdefault(unicodedata.normalize("NFKC", profile.site).casefold(), profile.site)
         crack = measure_profile(profile.levels)
         error_mm = crack.width_px * profile.mm_per_px - profile.width_mm
-        by_site[profile.site].append((error_mm, crack.width_uncertainty_px * profile.mm_per_px))
+        by_site[site].append((error_mm, crack.width_uncertainty_px * profile.mm_per_px))
     everywhere = [result for results in by_site.values() for result in results]
     return _score(everywhere) | {
         "sites": {site: _score(results) for site, results in by_site.items() if site}

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,12 +34,15 @@ class Row:
     def positive(self, column: str, thousands: str = ",") -> float:
         """`thousands` holds the marks that could be grouping digits in a number of this kind."""
         text = self.text(column)
-        if re.fullmatch(rf"[1-9]\d{{0,2}}[{thousands}]\d{{3}}", text):
+        # A cell may repeat its column's unit, and group its digits with spaces.
+        digits = unicodedata.normalize("NFKC", text).removesuffix(column.rpartition("_")[2]).strip()
+        digits = re.sub(r"(?<=\d) (?=\d{3}\b)", "", digits)
+        if re.fullmatch(rf"[1-9]\d{{0,2}}[{thousands}]\d{{3}}", digits):
             raise self.refusal(
                 f"{column} is {text!r}, which may show thousands or decimals; write it plainly"
             )
         try:
-            number = float(text.replace(",", "."))
+            number = float(digits.replace(",", "."))
         except ValueError:
             number = math.nan
         if not 0 < number < math.inf:

@@ -109,6 +109,7 @@ def test_unknown_tilt_counts_for_more_off_centre():
     "text",
     [
         "photo,distance_mm\na.jpg,2000\nsite,3000\nother/a.jpg,4000\n",
+        "photo,distance_mm\na.jpg,2000 mm\nsite,3\u00a0000\nother/a.jpg,4 000mm\n",
         "\ufeffPier 4\n\nFile;Distance (m);Note\r\nA.JPG;2,0;x\r\n;;\r\nsite/;3\r\nother\\a.jpg;4\r\n",
     ],
 )
@@ -127,6 +128,8 @@ def test_distances_by_photograph_or_folder(tmp_path, text):
         ("photo,distance_mm\na.jpg,nan", "line 2: distance_mm is 'nan'"),
         ("photo;distance_mm\na.jpg;1,200", "thousands or decimals"),
         ("photo;distance_mm\na.jpg;1.200", "thousands or decimals"),
+        ("photo,distance_m\na.jpg,800 mm", "distance_m is '800 mm'"),
+        ("photo,distance_mm\na.jpg,2 m", "distance_mm is '2 m'"),
         ("photo,distance_m\na.jpg,1,5", "more cells"),
         ("photo,distance_mm\na.jpg,500\nA.jpg,600", "line 3: A.jpg already has another distance"),
         ("photo,distance\na.jpg,5", "no header with the columns photo, distance_mm"),
