@@ -21,9 +21,11 @@ def print_marker(side_mm: float, path: Path) -> None:
     dictionary = cv2.aruco.getPredefinedDictionary(DICTIONARY)
     marker = np.asarray(cv2.aruco.generateImageMarker(dictionary, 0, round(side_mm * PX_PER_MM)), np.uint8)
     quiet_zone = np.pad(marker, len(marker) // CELLS, constant_values=255)
+    edge = np.pad(np.zeros(quiet_zone.shape, bool), 2, constant_values=True)
+    dashes = edge & (np.add(*np.ogrid[: len(edge), : len(edge)]) // (2 * PX_PER_MM) % 2 == 0)
     print_sheet(
-        quiet_zone,
-        f"Print at 100%. The black square must measure {side_mm:g} mm: --marker-mm {side_mm:g}",
+        np.where(dashes, np.uint8(0), np.pad(quiet_zone, 2, constant_values=255)),
+        f"Print at 100% and cut off the dashes. The black square must measure {side_mm:g} mm.",
         path,
     )
 

@@ -24,4 +24,4 @@ def command(size_mm: float, out: Path) -> None:
     from calibration.printing import print_marker
 
     print_marker(size_mm, out)
-    click.echo(f"Wrote {out}. Print it at 100%, fix it flat, and use edge-capture --marker-mm {size_mm:g}")
+    click.echo(f"Wrote {out}. Print at 100%, cut out, fix flat, and use edge-capture --marker-mm {size_mm:g}")

@@ -47,13 +47,14 @@ class Inspector:
     def _inspect_photograph(self, frame: Frame) -> Findings:
         grey = frame.grey
         quality = self._waiters.submit(self._gate.judge, grey, self._workers)
-        skipped = self._gate.ignored_pixels(grey.shape)
+        skipped, ignored = self._gate.ignored_in(frame)
         if self._discard_from:
             skipped = _with_tiles(skipped, quality.result().brisque >= self._discard_from, grey.shape)
         detection = self._detector.detect(grey, self._workers, skipped)
         cracks = measure_cracks(grey, trace_cracks(detection), frame.scale)
-        mask, shares = detection.mask(), (crack_share(detection), hull_share(detection))
-        cracked, ignored = detection.tile_scores() > 0, self._gate.ignored_tiles(grey.shape)
+        mask = detection.mask(path for crack in cracks for path in crack.paths_px)
+        shares = crack_share(mask), hull_share(detection)
+        cracked = detection.tile_scores() > 0
         return Findings(Tiles(cracked, ignored, quality.result(), *grey.shape), cracks, mask, *shares)
 
 

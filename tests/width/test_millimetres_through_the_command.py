@@ -1,8 +1,10 @@
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
 from PIL.ExifTags import IFD, Base
 
+from edge.scaling.marker import DICTIONARY
 from edge.synthetic.scene import draw_scene
 
 
@@ -29,3 +31,14 @@ def test_a_distance_and_exif_give_millimetres_and_a_grade(rig, photograph):
 
 def test_without_a_scale_one_line_says_how_to_get_one(rig, photograph):
     assert rig.run(photograph[0]).stderr.count("For millimetres give --distance-mm") == 1
+
+
+def test_a_marker_gives_the_scale_and_is_neither_a_crack_nor_a_fault(rig, tmp_path):
+    grey = draw_scene(0, 896, 672, crack_count=0).grey
+    marker = cv2.aruco.generateImageMarker(cv2.aruco.getPredefinedDictionary(DICTIONARY), 0, 240)
+    grey[200:520, 200:520] = np.pad(marker, 40, constant_values=255)
+    cv2.imwrite(str(tmp_path / "wall.png"), cv2.GaussianBlur(grey, (0, 0), 0.6))
+    (record,) = rig.records(tmp_path / "wall.png", "--marker-mm", 60)
+    assert record["mm_per_px"] == pytest.approx(0.25, rel=0.01)
+    assert record["tiles"]["rows"] == ["....", ".--.", ".-.."]
+    assert (record["verdict"], record["cracks"]) == ("clear", [])

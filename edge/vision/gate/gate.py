@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from edge.config.gate import GateSettings
 from edge.records.arrays import Floats, Grey, Mask
+from edge.records.frame import Frame
 from edge.records.tiles import Quality, grid_shape
 from edge.vision.gate.brisque import brisque_scores
-from edge.vision.gate.ignore_mask import IgnoreMask
+from edge.vision.gate.ignore_mask import IgnoreMask, covered_tiles
 from edge.vision.gate.network import FaultNetwork
 from edge.vision.gate.statistics import Statistics
 from edge.vision.gate.windows import tile_windows
@@ -42,6 +43,16 @@ class Gate:
         return (
             self._mask.tiles if self._mask and self._mask.fits(shape) else np.zeros(grid_shape(*shape), bool)
         )
+
+    def ignored_in(self, frame: Frame) -> tuple[Mask | None, NDArray[np.bool_]]:
+        """Those pixels and tiles, with the marker that gave the frame its scale."""
+        shape = frame.grey.shape
+        pixels = self.ignored_pixels(shape)
+        if not (frame.scale and frame.scale.marker_px):
+            return pixels, self.ignored_tiles(shape)
+        pixels = np.zeros(shape, np.uint8) if pixels is None else pixels.copy()
+        cv2.fillConvexPoly(pixels, np.array(frame.scale.marker_px, np.int32), (255,))
+        return pixels, covered_tiles(pixels)
 
     def judge(self, grey: Grey, pool: Executor) -> Quality:
         """Waits on `pool`, so call it from a thread outside it."""

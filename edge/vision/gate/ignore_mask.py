@@ -4,6 +4,7 @@ import logging
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edge.errors import InputError, UsageError
 from edge.pictures import read_frame
@@ -15,6 +16,10 @@ logger = logging.getLogger(__name__)
 _IGNORED_SHARE = 0.2  # any more of a black or shiny arm would leave its tile unjudged in every frame
 
 
+def covered_tiles(pixels: Mask) -> NDArray[np.bool_]:
+    return tile_sums(pixels) > 255 * _IGNORED_SHARE * tile_areas_px(*pixels.shape)
+
+
 class IgnoreMask:
     def __init__(self, path: Path) -> None:
         try:
@@ -22,7 +27,7 @@ class IgnoreMask:
         except InputError as error:
             raise UsageError(f"gate.ignore_mask: {error}") from error
         self.pixels: Mask = ignored * np.uint8(255)
-        self.tiles = tile_sums(ignored) > _IGNORED_SHARE * tile_areas_px(*ignored.shape)
+        self.tiles = covered_tiles(self.pixels)
         if self.tiles.all():
             raise UsageError(f"gate.ignore_mask: {path} covers every tile. Paint white only what to ignore.")
         self._warned = False
