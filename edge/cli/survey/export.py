@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from edge.cli.start_up import quick_imports
 from edge.cli.survey._shared import config_option, data_folder, data_option, printable
 
 if TYPE_CHECKING:
@@ -38,10 +39,11 @@ def command(
       edge-survey export --format csv --out cracks.csv
       edge-survey export --survey pier-4 --format dxf --out pier-4.dxf
     """
-    from edge.store.log import Log
-    from edge.survey.exports import WRITERS
-    from edge.survey.exports.job import Job
-    from edge.survey.output import replacing
+    with quick_imports():
+        from edge.store.log import Log
+        from edge.survey.exports import WRITERS
+        from edge.survey.exports.job import Job
+        from edge.survey.output import replacing
 
     def export(db: "Database", folder: Path) -> list[str]:
         job = Job.of(db, survey, element, decimal_comma)

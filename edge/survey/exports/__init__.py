@@ -4,17 +4,23 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from edge.survey.exports.coco import write_coco
 from edge.survey.exports.geojson import write_geojson
 from edge.survey.exports.job import Job
 from edge.survey.exports.spreadsheets import write_csv, write_xlsx
 from edge.survey.exports.tables import CRACKS, FRAMES
 
 
+# These two are imported late, so that a spreadsheet need not wait for OpenCV and ezdxf.
 def _write_dxf(job: Job, file: Path) -> None:
-    from edge.survey.exports.dxf import write_dxf  # late: ezdxf is slow to import
+    from edge.survey.exports.dxf import write_dxf
 
     write_dxf(job, file)
+
+
+def _write_coco(job: Job, file: Path) -> None:
+    from edge.survey.exports.coco import write_coco
+
+    write_coco(job, file)
 
 
 WRITERS: dict[str, Callable[[Job, Path], None]] = {
@@ -24,5 +30,5 @@ WRITERS: dict[str, Callable[[Job, Path], None]] = {
     "geojson": partial(write_geojson, CRACKS),
     "frames-geojson": partial(write_geojson, FRAMES),
     "dxf": _write_dxf,
-    "coco": write_coco,
+    "coco": _write_coco,
 }

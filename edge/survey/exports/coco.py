@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 
 from edge.records.result import Record, to_json
 from edge.survey.exports.job import Job
+from edge.survey.exports.lines import ribbon, simplified
 from edge.survey.geometry import CrackRecord, sightings_of
 
 MIN_MASK_WIDTH_PX = 2.0  # a narrower polygon falls apart into dots when it is filled
+TOLERANCE_PX = 0.3
 
 _HEAD = {
     "info": {"description": "Cracks in concrete, from edge-capture"},
@@ -63,11 +65,12 @@ def _image(frame: Record, image_id: int) -> dict[str, Any]:
 
 
 def _annotation(crack: CrackRecord, number: str, image: dict[str, Any]) -> dict[str, Any]:
-    # COCO counts from a pixel's corner, and the record from its centre.
-    polygons = [
-        np.clip(ribbon(path, widths) + 0.5, 0, (image["width"], image["height"])).round(1)
+    outlines = (
+        simplified(ribbon(path, widths, MIN_MASK_WIDTH_PX), TOLERANCE_PX)
         for path, widths in zip(crack["paths_px"], crack["widths_px"], strict=True)
-    ]
+    )
+    # COCO counts from a pixel's corner, and the record from its centre.
+    polygons = [np.clip(outline + 0.5, 0, (image["width"], image["height"])).round(1) for outline in outlines]
     corners = np.concatenate(polygons)
     low, high = corners.min(axis=0), corners.max(axis=0)
     facts = {key: crack[key] for key in _ATTRIBUTES if crack[key] not in (None, "")}
@@ -80,18 +83,6 @@ def _annotation(crack: CrackRecord, number: str, image: dict[str, Any]) -> dict[
         "bbox": np.concatenate([low, high - low]).round(1).tolist(),
         "attributes": {"number": number, "review": crack["review"] or "unreviewed", **facts},
     }
-
-
-def ribbon(path_px: list[list[float]], widths_px: list[float]) -> NDArray[np.float64]:
-    """The outline of a path of these widths: out along one side, and back along the other."""
-    points = np.array(path_px, float) @ (1, 1j)
-    halves = np.maximum(widths_px, MIN_MASK_WIDTH_PX) / 2
-    along = np.concatenate([[0], np.abs(np.diff(points)).cumsum()])
-    # Taking the direction over the crack's own width keeps a wide one's sides from crossing at a kink.
-    heading = np.interp(along + 2 * halves, along, points) - np.interp(along - 2 * halves, along, points)
-    across = 1j * np.exp(1j * np.angle(heading)) * halves
-    outline = np.concatenate([points + across, (points - across)[::-1]])
-    return np.column_stack([outline.real, outline.imag])
 
 
 def _area(polygon: NDArray[np.float64]) -> float:

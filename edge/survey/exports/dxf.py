@@ -16,6 +16,7 @@ from edge.errors import InputError
 from edge.records.scale import Scale
 from edge.store import merges
 from edge.survey.exports.job import Job
+from edge.survey.exports.lines import simplified
 from edge.survey.extent import frame_outline_px, unjudged_outlines_px
 from edge.survey.findings import Finding
 from edge.survey.geometry import best_view, on_surface
@@ -24,6 +25,7 @@ from edge.survey.output import natural_order
 
 MAX_CRACKS = 50_000  # the drawing is built in memory
 PANELS_PER_ROW = 10
+TOLERANCE_PX = 0.5  # centre lines are no truer than this
 
 OUTLINES, NOT_JUDGED, TITLES, LABELS = "OUTLINES", "NOT_JUDGED", "TITLES", "LABELS"
 _COLOURS = {OUTLINES: 8, NOT_JUDGED: 6, TITLES: 7, LABELS: 7}  # in AutoCAD's index
@@ -155,7 +157,7 @@ class _Drawing:
         if layer not in self._document.layers:
             self._document.layers.add(layer, color=_TONES[self._grades.tone(grade)])
         for path_px in crack["paths_px"]:
-            self._line(place(path_px), layer, number=finding.number)
+            self._line(place(simplified(path_px, TOLERANCE_PX)), layer, number=finding.number)
         width = (
             f"<{finding.width_under_mm or 0:.2f}"
             if grade == UNRESOLVED

@@ -65,10 +65,10 @@ def write_xlsx(job: Job, file: Path) -> None:
             sheet.autofilter(0, 0, last_row, len(table.columns) - 1)
 
 
-@lru_cache(1024)
 def _as_text(text: str) -> str:
     """An apostrophe keeps a formula from running."""
-    return _FORMULA.sub("'", text)
+    plainly_harmless = text[0].isalnum() and ";" not in text and text.isprintable()  # far quicker to tell
+    return text if plainly_harmless else _FORMULA.sub("'", text)
 
 
 @lru_cache(1024)

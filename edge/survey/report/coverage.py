@@ -59,6 +59,7 @@ class Coverage:
         self.reasons: Counter[str] = Counter()  # frames with a tile not judged for each
         self.retakes: list[ListedFrame] = []
         self.thermal: list[ListedFrame] = []
+        self.untraced: list[ListedFrame] = []  # a tile classifier may flag a tile and give no line in it
         self.times: list[str] = []
         self.scales_mm: list[float] = []
 
@@ -109,4 +110,5 @@ class Coverage:
             frame["number"], frame["element"], name, place, frame["coverage"], reasons, thermal_lines
         )
         self.retakes += [listed] * (frame["coverage"] < CLEAR_COVERAGE)
+        self.untraced += [listed] * (frame["verdict"] == "cracked" and not frame["crack_count"])
         self.thermal += [listed] * bool(thermal_lines)
