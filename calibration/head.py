@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from calibration.scores import TRUE_SHARE, near_label
 from edge.records.arrays import Floats, Grey, Indices, Mask
 from edge.vision.candidates import find_candidates
-from edge.vision.network import FAINT_CODE, Network
+from edge.vision.network import NEAR_CODE, Network
 from edge.vision.traits import TRAITS, describe
 
 _EVIDENCE = list(TRAITS).index("evidence")
@@ -38,7 +38,7 @@ def collect_cases(network: Network, pictures: Iterable[tuple[Grey, Mask | None]]
                 descriptions = descriptions[np.argsort(descriptions[:, _EVIDENCE])[-1:]]
                 true = np.ones(len(descriptions), bool)
             else:
-                x_px, y_px, cells = candidates.cells.pixels(candidates.cells.codes > FAINT_CODE)
+                x_px, y_px, cells = candidates.cells.pixels(candidates.cells.codes > NEAR_CODE)
                 owners = candidates.owners[cells]
                 true = np.bincount(owners, near_label(mask)[y_px, x_px]) > TRUE_SHARE * np.bincount(owners)
             found.append((descriptions, true, np.full(len(true), number), [mask is None or mask.any()]))

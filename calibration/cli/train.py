@@ -29,7 +29,7 @@ DEFAULT_METHOD = "resnet-mask"
 )
 @click.option(
     "--steps",
-    default=60_000,
+    default=45_000,
     show_default=True,
     type=click.IntRange(1),
     help=f"Of {DEFAULT_METHOD}, with 16 samples each.",

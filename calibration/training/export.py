@@ -13,48 +13,82 @@ import torch
 from onnxruntime import quantization
 from torch import Tensor, nn
 
-from calibration.training.network import CrackNetwork
+from calibration.training.network import FEATURE_STEP, CrackNetwork, from_codes, refiner_input
 from edge.records.arrays import Grey
-from edge.vision.contrast import CELL_PX, CODES_PER_UNIT, NEUTRAL, local_contrast, to_cells
-from edge.vision.network import LOGIT_STEP, LOGIT_ZERO
+from edge.vision.contrast import CODES_PER_UNIT, NEUTRAL, local_contrast, to_cells
+from edge.vision.network import LOGIT_STEP, LOGIT_ZERO, REFINER_FILE, TRUNK_FILE, patch_cells
 
-_FEATURE_STEP = 1 / 24
-# The step and zero of the codes at each end of the graph.
+_RANGE_SQUARES = 128  # the likeliest of each picture set the refiner's ranges
+# The step and zero of the codes at each end of the graphs.
 _CODES = {
     "cells": (1 / CODES_PER_UNIT, NEUTRAL),
+    "presence": (LOGIT_STEP, LOGIT_ZERO),
+    "features": (FEATURE_STEP, 0),
+    "patches": (1 / CODES_PER_UNIT, NEUTRAL),
     "logits": (LOGIT_STEP, LOGIT_ZERO),
-    "features": (_FEATURE_STEP, 0),
 }
 
 
 class _ChannelsLast(nn.Module):
     """onnxruntime's int8 kernels work channels-last, so with this at both ends it transposes nothing."""
 
-    def __init__(self, network: CrackNetwork) -> None:
+    def __init__(self, part: nn.Module) -> None:
         super().__init__()
-        self.network = network
+        self.part = part
 
-    def forward(self, cells: Tensor) -> tuple[Tensor, ...]:
-        return tuple(maps.permute(0, 2, 3, 1) for maps in self.network(cells.permute(0, 3, 1, 2)))
+    def forward(self, values: Tensor) -> tuple[Tensor, ...]:
+        return tuple(maps.permute(0, 2, 3, 1) for maps in self.part(values.permute(0, 3, 1, 2)))
 
 
-class _Pictures(quantization.CalibrationDataReader):  # type: ignore[misc]
-    def __init__(self, pictures: Iterable[Grey]) -> None:
-        cells = (to_cells(local_contrast(grey))[None].astype(np.float32) for grey in pictures)
-        self._inputs = ({"cells": (codes - NEUTRAL) / CODES_PER_UNIT} for codes in cells)
+class _Inputs(quantization.CalibrationDataReader):  # type: ignore[misc]
+    def __init__(self, name: str, values: Iterable[Tensor]) -> None:
+        self._inputs = ({name: each.numpy()} for each in values)
 
     def get_next(self) -> dict[str, np.ndarray] | None:
         return next(self._inputs, None)
 
 
-def export_float(network: CrackNetwork) -> bytes:
-    """Only for showing what quantisation costs."""
-    return _with_codes_at_the_ends(_to_onnx(network))
+def export(network: CrackNetwork, pictures: Iterable[Grey], *, int8: bool) -> dict[str, bytes]:
+    """The graphs by file name. The pictures, all of one size, set each layer's range."""
+    trunk, refiner = _ChannelsLast(network.trunk).eval(), _ChannelsLast(network.refiner).eval()
+    cells = [torch.from_numpy(to_cells(local_contrast(grey))) for grey in pictures]
+    parts = {
+        TRUNK_FILE: (trunk, [from_codes(each)[None] for each in cells], ["cells", "presence", "features"]),
+        REFINER_FILE: (refiner, [_likeliest_patches(trunk, each) for each in cells], ["patches", "logits"]),
+    }
+    graphs = {}
+    for name, (part, inputs, ends) in parts.items():
+        model = _to_onnx(part, inputs[0], ends)
+        graphs[name] = _with_codes_at_the_ends(_quantised(model, _Inputs(ends[0], inputs)) if int8 else model)
+    return graphs
 
 
-def export_int8(network: CrackNetwork, pictures: Iterable[Grey]) -> bytes:
-    """The pictures, all of one size, set each layer's range."""
-    model = _to_onnx(network)
+@torch.no_grad()
+def _likeliest_patches(trunk: nn.Module, cells: Tensor) -> Tensor:
+    (presence,), (features,) = trunk(from_codes(cells)[None])
+    rows, columns = np.divmod(presence.flatten().topk(_RANGE_SQUARES).indices.numpy(), presence.shape[1])
+    seen = cells.flatten(0, 1)[torch.from_numpy(patch_cells(rows, columns, cells.shape))].flatten(1)
+    return refiner_input(seen, features[rows, columns])[None, None]
+
+
+def _to_onnx(part: nn.Module, example: Tensor, ends: list[str]) -> onnx.ModelProto:
+    file = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)
+        torch.onnx.export(
+            part,
+            (example,),
+            file,  # type: ignore[arg-type]
+            input_names=ends[:1],
+            output_names=ends[1:],
+            dynamic_axes={name: {1: f"{name}_rows", 2: f"{name}_columns"} for name in ends},
+            opset_version=17,
+            dynamo=False,
+        )
+    return onnx.load_from_string(file.getvalue())
+
+
+def _quantised(model: onnx.ModelProto, inputs: _Inputs) -> onnx.ModelProto:
     transposes = [node for node in model.graph.node if node.op_type == "Transpose"]
     fixed = {}
     for node in transposes:
@@ -66,31 +100,14 @@ def export_int8(network: CrackNetwork, pictures: Iterable[Grey]) -> bytes:
         quantization.quantize_static(
             model,
             quantised,
-            _Pictures(pictures),
+            inputs,
             activation_type=quantization.QuantType.QUInt8,
             per_channel=True,
             reduce_range=True,  # full-range weights overflow on x86 without VNNI
             # The mean of each picture's range spends no steps on rare extremes.
             extra_options={"CalibMovingAverage": True, "TensorQuantOverrides": fixed},
         )
-        return _with_codes_at_the_ends(_with_copies_for_resizing(onnx.load(quantised)))
-
-
-def _to_onnx(network: CrackNetwork) -> onnx.ModelProto:
-    file = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", DeprecationWarning)
-        torch.onnx.export(
-            _ChannelsLast(network).eval(),
-            (torch.zeros(1, 16, 16, CELL_PX**2),),
-            file,  # type: ignore[arg-type]
-            input_names=["cells"],
-            output_names=["logits", "features"],
-            dynamic_axes={name: {1: f"{name}_rows", 2: f"{name}_columns"} for name in _CODES},
-            opset_version=17,
-            dynamo=False,
-        )
-    return onnx.load_from_string(file.getvalue())
+        return _with_copies_for_resizing(onnx.load(quantised))
 
 
 def _with_copies_for_resizing(model: onnx.ModelProto) -> onnx.ModelProto:
@@ -119,7 +136,8 @@ def _with_copies_for_resizing(model: onnx.ModelProto) -> onnx.ModelProto:
             graph.node.insert(place + number, onnx.helper.make_node(kind, inputs, [codes], **attributes))
         graph.node.remove(resize)
         graph.node.remove(quantise)
-    return onnx.utils.Extractor(model).extract_model(["cells"], ["logits", "features"])
+    inputs, outputs = ([end.name for end in ends] for ends in (graph.input, graph.output))
+    return onnx.utils.Extractor(model).extract_model(inputs, outputs)
 
 
 def _with_codes_at_the_ends(model: onnx.ModelProto) -> bytes:
@@ -133,7 +151,7 @@ def _with_codes_at_the_ends(model: onnx.ModelProto) -> bytes:
         end.type.tensor_type.elem_type = onnx.TensorProto.UINT8
         coding = {f"{name}_step": np.array(step, np.float32), f"{name}_zero": np.array(zero, np.uint8)}
         graph.initializer.extend(onnx.numpy_helper.from_array(value, key) for key, value in coding.items())
-        if name == "cells":
+        if end in graph.input:
             graph.node.insert(
                 0, onnx.helper.make_node("DequantizeLinear", [name, *coding], [f"{name}_float"])
             )

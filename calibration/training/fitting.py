@@ -9,21 +9,22 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional
 
-from calibration.training.labels import BESIDE, CRACK, UNSURE, with_margin
-from calibration.training.network import CrackNetwork
+from calibration.training.labels import with_margin
+from calibration.training.losses import near_crack, pixel_losses, square_losses
+from calibration.training.network import CrackNetwork, from_codes, refiner_input
 from calibration.training.samples import Sampler
 from edge.records.arrays import Indices
-from edge.vision.contrast import CELL_PX, CODES_PER_UNIT, NEUTRAL, local_contrast
-from edge.vision.network import NEAR_LOGIT
+from edge.vision.contrast import CELL_PX, local_contrast
+from edge.vision.network import OWN_CELLS, SQUARE_PX, patch_cells
 
 SAMPLE_PX = 192
 BATCH = 16
-FRESH_PER_STEP = 6  # drawing a sample costs as much as learning from it, so each is shown a few times
+FRESH_PER_STEP = 5  # drawing a sample costs as much as learning from it, so each is shown a few times
 STOCK = 4000
 CRACKED_SHARE = 0.65
 CHECKPOINT_STEPS = 500
 LEARNING_RATE = 3e-3
-HARDEST_PIXELS = 150
+REFINED_SQUARES = 128  # of each sample: those on a crack, then the likeliest others
 
 
 def fit_network(
@@ -49,10 +50,7 @@ def fit_network(
     stock = _Stock(sampler, np.random.default_rng([seed, done]))
     for step in range(done + 1, steps + 1):
         slots, codes, labels = stock.batch()
-        with torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported()):
-            cells = functional.pixel_unshuffle((codes.float() - NEUTRAL) / CODES_PER_UNIT, CELL_PX)
-            logits = network(cells.contiguous(memory_format=torch.channels_last))[0]
-        losses = _losses(_by_cell(logits.float()), _by_cell(functional.pixel_unshuffle(labels, CELL_PX)))
+        losses = _losses(network, codes, labels)
         stock.remember(slots, losses)
         network.zero_grad()
         losses.mean().backward()  # type: ignore[no-untyped-call]
@@ -73,8 +71,29 @@ def _as_matrix(kernel: Tensor) -> Tensor:
     return kernel.permute(0, 2, 3, 1).view(len(kernel), -1)
 
 
-def _by_cell(maps: Tensor) -> Tensor:
-    return maps.permute(0, 2, 3, 1).flatten(1)
+def _losses(network: CrackNetwork, codes: Tensor, labels: Tensor) -> Tensor:
+    mixed_precision = torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported())
+    cells, labels = _by_cell(codes), _by_cell(labels).flatten(1, 2)
+    side = SAMPLE_PX // SQUARE_PX
+    patches = torch.from_numpy(patch_cells(*np.divmod(np.arange(side**2), side), cells.shape[1:]))
+    labels = labels.index_select(1, patches[:, OWN_CELLS].flatten()).view(BATCH, side**2, -1)
+    with mixed_precision:
+        maps = network.trunk(from_codes(cells).permute(0, 3, 1, 2))
+    presence, features = (each.permute(0, 2, 3, 1).flatten(1, 2) for each in maps)
+    presence = presence[..., 0].float()
+
+    on_crack = 100 + torch.rand(presence.shape)
+    chosen = torch.where(near_crack(labels).any(2), on_crack, presence.detach()).topk(REFINED_SQUARES).indices
+    sample = torch.arange(BATCH)[:, None]
+    seen = cells.flatten(1, 2)[sample[..., None], patches[chosen]].flatten(2)
+    with mixed_precision:
+        (logits,) = network.refiner(refiner_input(seen, features[sample, chosen])[None].permute(0, 3, 1, 2))
+    logits = logits[0].permute(1, 2, 0).float()
+    return 0.5 * square_losses(presence, labels) + pixel_losses(logits, labels[sample, chosen])
+
+
+def _by_cell(pictures: Tensor) -> Tensor:
+    return functional.pixel_unshuffle(pictures, CELL_PX).permute(0, 2, 3, 1).contiguous()
 
 
 class _Stock:
@@ -104,27 +123,3 @@ class _Stock:
     def remember(self, slots: Indices, losses: Tensor) -> None:
         difficulty = np.clip(10 * losses.detach().numpy(), 0.1, 3)
         self._weights[slots] = np.where(self._cracked[slots], 1, difficulty)
-
-
-def _losses(logits: Tensor, labels: Tensor) -> Tensor:
-    """One logit answers two questions: above NEAR_LOGIT a crack runs close by, above 0 this pixel is in it.
-
-    A faint hairline can be surely there while its exact pixels stay in doubt.
-    """
-    near = (labels == CRACK) | (labels == BESIDE)
-    known = labels != UNSURE
-    # A picture with no place given still has a crack at its likeliest pixels.
-    vague = ~known.any(1)
-    somewhere = torch.zeros(len(logits))
-    somewhere[vague] = functional.softplus(-logits[vague].topk(HARDEST_PIXELS).values).mean(1)
-    inside = _mismatch(logits, (labels == CRACK).float(), known.float())
-    return 0.6 * inside + 0.6 * _mismatch(logits - NEAR_LOGIT, near.float(), known.float()) + 0.5 * somewhere
-
-
-def _mismatch(logits: Tensor, wanted: Tensor, known: Tensor) -> Tensor:
-    """Cross-entropy and Dice for each picture, so that a hairline weighs as much as a gaping crack."""
-    area = wanted.sum(1)
-    errors = functional.binary_cross_entropy_with_logits(logits, wanted, known, reduction="none")
-    found = logits.sigmoid() * known
-    dice = 1 - (2 * (found * wanted).sum(1) + 150) / (found.sum(1) + area + 150)
-    return errors.sum(1) / (2000 + area) + dice

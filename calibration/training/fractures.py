@@ -10,9 +10,9 @@ from edge.synthetic.clutter import shifted
 from edge.synthetic.cracks import DrawnCrack, grow_branch, grow_crack, opening
 from edge.synthetic.noise import blotches, clouds, log_uniform, zigzag
 
-WIDTH_BANDS_PX = {(0.5, 1.6): 0.47, (1.6, 5): 0.28, (5, 20): 0.16, (20, 100): 0.09}  # and their shares
+WIDTH_BANDS_PX = {(0.6, 1.6): 0.45, (1.6, 5): 0.28, (5, 20): 0.15, (20, 110): 0.12}  # and their shares
 NARROWEST_LABEL_PX = 2.6
-CLEAN_BREAK_SHARE = 0.2
+CLEAN_BREAK_SHARE = 0.15
 
 
 def add_fracture(rng: Generator, picture: Floats, labels: Grey) -> None:
@@ -45,7 +45,7 @@ def _worn_crack(rng: Generator, picture: Floats) -> tuple[list[DrawnCrack], Floa
     """Returns the cracks drawn, and the share of each pixel that they cover."""
     band_px = rng.choice(list(WIDTH_BANDS_PX), p=list(WIDTH_BANDS_PX.values()))
     width_px = log_uniform(rng, *band_px)
-    while _least_visible(picture, width_px) > 0.6 and width_px < 4:
+    while _least_visible(picture, width_px) > 0.7 and width_px < 4:
         width_px *= 1.5
     cracks = _branching(rng, len(picture), width_px)
     gap = opening(picture.shape, cracks).astype(np.float32) / 255
@@ -56,9 +56,8 @@ def _worn_crack(rng: Generator, picture: Floats) -> tuple[list[DrawnCrack], Floa
         softened = cv2.blur(gap, (int(width_px / 3) * 2 + 1,) * 2)
         gap = np.clip((softened * (1 + chips) - 0.45) * (1 + width_px / 3) + 0.5, 0, 1) * (softened > 0.02)
 
-    darkness = np.clip(
-        _least_visible(picture, width_px) * 6 ** (rng.random() ** 1.5), 0.08, rng.uniform(0.75, 0.95)
-    )
+    faintest = min(_least_visible(picture, width_px), 0.7)
+    darkness = faintest * min(6, 0.95 / faintest) ** (rng.random() ** 1.3)
     if width_px > 5:
         darkness = max(darkness, rng.uniform(0.35, 0.9))
     shade = gap * darkness
@@ -67,17 +66,20 @@ def _worn_crack(rng: Generator, picture: Floats) -> tuple[list[DrawnCrack], Floa
     _weather(rng, picture, gap, width_px, darkness)
     if rng.random() < 0.6:  # the surface's texture ends at the gap
         picture += gap * rng.uniform(0.5, 1) * (cv2.blur(picture, (15, 15)) - picture)
-    if 1.5 < width_px < 25 and picture.mean() < 170 and rng.random() < 0.1:
+    if width_px > 15 and rng.random() < 0.5:  # rubble, and one wall of the gap in the light
+        lit = shifted(rng, gap, width_px * rng.uniform(0.2, 0.5)) < 0.5
+        shade *= np.clip(1 - rng.uniform(0, 0.6) * lit + 0.12 * clouds(rng, picture.shape, 14), 0.2, 1.2)
+    if 1.5 < width_px < 25 and picture.mean() < 180 and rng.random() < 0.2:
         picture += np.minimum(shade * 1.3, 1) * (250 - picture)  # efflorescence
     else:
-        picture *= 1 - np.minimum(cv2.GaussianBlur(shade, (0, 0), log_uniform(rng, 0.3, 1)), 0.96)
+        picture *= 1 - np.minimum(cv2.GaussianBlur(shade, (0, 0), log_uniform(rng, 0.25, 0.9)), 0.96)
     return cracks, gap
 
 
 def _branching(rng: Generator, size_px: int, width_px: float) -> list[DrawnCrack]:
     heading_rad = rng.uniform(0, 2 * np.pi)
     span_px = size_px * (1.6 if rng.random() < 0.7 or width_px > 12 else rng.uniform(0.45, 1.2))
-    roughness, spread = rng.uniform(0.06, 0.24), rng.uniform(0.05, 0.45 if width_px < 20 else 0.25)
+    roughness, spread = rng.uniform(0.06, 0.24), rng.uniform(0.05, 0.45 if width_px < 30 else 0.3)
     trunk = grow_crack(rng, np.zeros(2, np.float32), heading_rad, span_px, width_px, roughness, spread)
     trunk.path_px[:] += rng.uniform(0.1, 0.9, 2) * size_px - trunk.path_px[len(trunk.path_px) // 2]
     branch_count = rng.choice([0, 0, 0, 0, 1, 1, 2, 4])
@@ -90,7 +92,7 @@ def _least_visible(picture: Floats, width_px: float) -> float:
     across_px = int(np.clip(width_px, 1, 9))
     texture = cv2.blur(sample, (across_px, 1)) - cv2.blur(sample, (4 * across_px + 5, 1))
     spread = np.median(np.abs(texture[:, ::3])) / (sample.mean() + 1)
-    return float((2 * spread + 0.025) / min(width_px / 1.7, 1))
+    return float((1.7 * spread + 0.04) / min(width_px / 1.7, 1))
 
 
 def _weather(rng: Generator, picture: Floats, gap: Floats, width_px: float, darkness: float) -> None:

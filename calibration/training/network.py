@@ -1,14 +1,22 @@
-"""The crack network: a small U-shaped ResNet built only from operations that are quick in int8."""
+"""The crack network: a small U-shaped ResNet and a refiner, built only from what is quick in int8."""
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from edge.vision.contrast import CELL_PX
+from edge.vision.contrast import CELL_PX, CODES_PER_UNIT, NEUTRAL
+from edge.vision.network import SQUARE_PX
+
+FEATURES = 48
+FEATURE_STEP = 1 / 24  # of their 8-bit codes
+PATCH_VALUES = (2 * SQUARE_PX) ** 2 + FEATURES
 
 
-def _conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1, relu: bool = True) -> nn.Sequential:
+def _conv(
+    inputs: int, outputs: int, kernel: int = 3, stride: int = 1, *, relu: bool = True, padded: bool = True
+) -> nn.Sequential:
     return nn.Sequential(
-        nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False),
+        nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2 * padded, bias=False),
         nn.BatchNorm2d(outputs),
         nn.ReLU(inplace=True) if relu else nn.Identity(),
     )
@@ -27,26 +35,73 @@ def _doubled(features: Tensor) -> Tensor:
     return functional.interpolate(features, scale_factor=2.0)
 
 
-class CrackNetwork(nn.Module):
-    """Cells of local contrast in; a logit for each pixel of each cell out, and features every 16 pixels."""
+def _logits(inputs: int, outputs: int) -> nn.Conv2d:
+    layer = nn.Conv2d(inputs, outputs, 1)
+    assert layer.bias is not None
+    nn.init.constant_(layer.bias, -4)  # cracks are rare
+    return layer
+
+
+def _stem() -> nn.Sequential:
+    """Reads the 8×8 pixels around each corner of a cell. A hairline that it misses is lost for good.
+
+    So it is wide, and most of its filters start as fine dark lines, at every angle and offset.
+    """
+    stem = _conv(CELL_PX**2, 64, 2)
+    along = torch.arange(2 * CELL_PX) - CELL_PX + 0.5
+    y, x = along[:, None], along
+    angles = torch.arange(10).view(-1, 1, 1, 1) * torch.pi / 10
+    across = x * angles.cos() + y * angles.sin() - torch.arange(-1.5, 2).view(-1, 1, 1)
+    lines = ((across / 0.9) ** 2 - 1) * torch.exp(-((across / 0.9) ** 2) / 2 - (x**2 + y**2) / 40)
+    lines = (lines - lines.mean((2, 3), keepdim=True)).flatten(0, 1)
+    stem.get_parameter("0.weight").data[: len(lines)] = 0.4 * functional.pixel_unshuffle(
+        lines[:, None], CELL_PX
+    )
+    return stem
+
+
+class Trunk(nn.Module):
+    """Cells of local contrast in; for each square, the logit that a crack touches it, and its features."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.down4 = _conv(CELL_PX**2, 32)
-        self.down8 = nn.Sequential(_conv(32, 48, stride=2), Residual(48))
+        self.down8 = nn.Sequential(_stem(), _conv(64, 48, stride=2, padded=False), Residual(48))
         self.down16 = nn.Sequential(_conv(48, 64, stride=2), Residual(64))
         self.down32 = nn.Sequential(_conv(64, 96, stride=2), Residual(96), _conv(96, 64, 1))
         self.up16 = _conv(64, 48)
-        self.up8 = _conv(48, 32)
-        self.up4 = _conv(32, 32, 1)
-        self.logits = nn.Conv2d(32, CELL_PX**2, 3, padding=1)
-        assert self.logits.bias is not None
-        nn.init.constant_(self.logits.bias, -7)  # cracks are rare
+        self.up8 = _conv(48, FEATURES)
+        self.presence = _logits(FEATURES, 1)
 
     def forward(self, cells: Tensor) -> tuple[Tensor, Tensor]:
-        at4 = self.down4(cells)
-        at8 = self.down8(at4)
+        at8 = self.down8(cells)
         at16 = self.down16(at8)
-        features = self.up16(at16 + _doubled(self.down32(at16)))
-        decoded = self.up8(at8 + _doubled(features))
-        return self.logits(self.up4(at4 + _doubled(decoded))), features
+        features = self.up8(at8 + _doubled(self.up16(at16 + _doubled(self.down32(at16)))))
+        return self.presence(features), features
+
+
+class Refiner(nn.Module):
+    """A square's patch of contrast and its features in; a logit for each of its pixels out."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            _conv(PATCH_VALUES, 256, 1), _conv(256, 192, 1), _logits(192, SQUARE_PX**2)
+        )
+
+    def forward(self, patches: Tensor) -> tuple[Tensor]:
+        return (self.layers(patches),)
+
+
+class CrackNetwork(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.trunk, self.refiner = Trunk(), Refiner()
+
+
+def from_codes(codes: Tensor) -> Tensor:
+    return (codes.float() - NEUTRAL) / CODES_PER_UNIT
+
+
+def refiner_input(patch_codes: Tensor, features: Tensor) -> Tensor:
+    """As on the device, where the features' codes are simply laid beside the contrast's."""
+    return from_codes(torch.cat([patch_codes.float(), features.float() / FEATURE_STEP], -1))

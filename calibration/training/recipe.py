@@ -10,12 +10,13 @@ from rich.progress import Progress
 
 from calibration.datasets import Example
 from calibration.head import collect_cases, fit_head
-from calibration.training.export import export_float, export_int8
+from calibration.training.export import export
 from calibration.training.fitting import SAMPLE_PX, fit_network
 from calibration.training.labels import UNSURE
 from calibration.training.samples import Sampler
 from edge.errors import InputError
 from edge.records.arrays import Grey, Mask
+from edge.vision.head import HEAD_FILE
 from edge.vision.model_folder import Model
 from edge.vision.network import Network
 
@@ -42,17 +43,18 @@ def train(examples: Sequence[Example], out: Path, steps: int, seed: int, progres
     )
 
     rng = np.random.default_rng(seed)
-    int8 = export_int8(network, [samplers[0].draw(rng, SAMPLE_PX, True).grey for _ in range(RANGE_PICTURES)])
+    typical = [samplers[0].draw(rng, SAMPLE_PX, True).grey for _ in range(RANGE_PICTURES)]
+    int8, unquantised = (export(network, typical, int8=int8) for int8 in (True, False))
     count = max(steps // STEPS_PER_HEAD_SAMPLE, FEWEST_HEAD_SAMPLES)
     pictures = _head_pictures(rng, examples, samplers, count)
     cases = collect_cases(Network(int8), progress.track(pictures, len(examples) + count, description="Head"))
     if len(set(cases.true)) < 2:
         raise InputError(f"the network learnt too little in {steps} steps to fit a head; raise --steps")
-    head = fit_head(cases.descriptions, cases.true, seed)
+    head = {HEAD_FILE: fit_head(cases.descriptions, cases.true, seed)}
 
     origin = f"trained on {len(examples)} pictures for {steps} steps with seed {seed}"
-    Model.of(export_float(network), head, THRESHOLD, f"{origin}; not quantised").save(out / "float")
-    model = Model.of(int8, head, THRESHOLD, origin)
+    Model.of("resnet-mask", unquantised | head, THRESHOLD, f"{origin}; not quantised").save(out / "float")
+    model = Model.of("resnet-mask", int8 | head, THRESHOLD, origin)
     model.save(out)
     return model
 

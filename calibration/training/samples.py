@@ -52,12 +52,11 @@ class Sampler:
         else:
             picture, labels = self._surface(rng, size_px), np.zeros((size_px, size_px), np.uint8)
             picture *= rng.uniform(0.5, 1.6)
+            if cracked:
+                add_fracture(rng, picture, labels)
         # Cracked or not, a picture gets the same clutter, or clutter would come to mean "no crack".
         clutter = rng.choice([0.3, 1, 2.5], p=[0.35, 0.4, 0.25])
-        _add_clutter(rng, picture, labels, rng.poisson(clutter * (0.5 if real_crack else 0.8)))
-        if cracked and not real_crack:
-            add_fracture(rng, picture, labels)
-        _add_clutter(rng, picture, labels, rng.poisson(clutter * 0.2))
+        _add_clutter(rng, picture, labels, rng.poisson(clutter * (0.7 if real_crack else 1)))
         return Labelled(_photograph(rng, picture, 0.5 if real_crack else 1), labels)
 
     def _surface(self, rng: Generator, size_px: int, strongest: float = 0.4) -> Floats:
@@ -66,14 +65,17 @@ class Sampler:
             picture = _cut(rng, _pick(rng, self._sound), size_px)[0]
         else:
             picture = _aggregate(rng, size_px)
+        if rng.random() < 0.2:
+            picture *= _grit(rng, size_px)
         mean, spread = (float(value.item()) for value in cv2.meanStdDev(picture))
         gain = min(log_uniform(rng, 0.7, 2.2) / (mean + 1), strongest / (spread + 1e-3))
         return np.asarray(np.maximum(128 + (picture - mean) * (128 * gain), 4))
 
 
 def _pick(rng: Generator, shelves: Shelves) -> Labelled:
-    """Shelves are weighed by the fourth root of their area."""
-    weights = np.array([len(shelf) * shelf[0].grey.size for shelf in shelves]) ** 0.25
+    """Shelves are weighed by the fourth root of their area, but a few stray pictures get no large share."""
+    areas_mp = np.array([len(shelf) * shelf[0].grey.size for shelf in shelves]) / 1e6
+    weights = areas_mp**0.25 * np.minimum(areas_mp / 5, 1)
     shelf = shelves[rng.choice(len(shelves), p=weights / weights.sum())]
     return shelf[rng.integers(len(shelf))]
 
@@ -106,6 +108,15 @@ def _aggregate(rng: Generator, size_px: int) -> Floats:
     return np.asarray(128 * np.exp(relief * rng.uniform(0.15, 1) ** 2), np.float32)
 
 
+def _grit(rng: Generator, size_px: int) -> Floats:
+    """Washed-out sand and gravel in hard light, seen from afar: about as fine and as dark as a crack."""
+    grains = blotches(rng, (size_px, size_px), log_uniform(rng, 1.3, 3.5), rng.choice([1, 1, 1.7]))
+    grains -= rng.uniform(0, 0.7) * shifted(rng, grains, rng.uniform(1.5, 3))
+    if rng.random() < 0.4:  # dark stones in pale paste
+        grains = -np.clip(3 * (grains - rng.uniform(0.3, 1.2)), 0, 2.5)
+    return np.asarray(np.maximum(1 + rng.uniform(0.08, 0.3) * grains, 0.1), np.float32)
+
+
 def _add_clutter(rng: Generator, picture: Floats, labels: Grey, count: int) -> None:
     for index in rng.integers(len(PAINTERS), size=count):
         hidden = PAINTERS[index](rng, picture)
@@ -120,13 +131,13 @@ def _photograph(rng: Generator, picture: Floats, harshness: float) -> Grey:
     if rng.random() < 0.5:
         mean = picture.mean() + 1
         picture = cv2.pow(picture / mean, log_uniform(rng, 0.65, 1.4)) * rng.uniform(50, 215)
-    if rng.random() < 0.3:
+    if rng.random() < 0.22:
         cv2.GaussianBlur(picture, (0, 0), log_uniform(rng, 0.5, 1.9), picture)
-    if rng.random() < 0.08:  # the camera moved
+    if rng.random() < 0.05:  # the camera moved
         picture = np.asarray(cv2.blur(picture, (int(rng.integers(1, 3 + 3 * harshness)) * 2 + 1, 1)))
     if rng.random() < 0.25:
         picture += rng.uniform(0.3, 1.5) * (picture - cv2.GaussianBlur(picture, (0, 0), 1.2))
-    if rng.random() < 0.45:
+    if rng.random() < 0.35:
         picture += log_uniform(rng, 0.5, 5) * rng.standard_normal(picture.shape, np.float32)
     grey: Grey = np.clip(picture + 0.5, 0, 255).astype(np.uint8)
     if rng.random() < 0.6 * harshness:

@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from edge.records.arrays import Grey, Indices
 from edge.vision.contrast import CELL_PX
-from edge.vision.network import SURE_CODE, Response
+from edge.vision.network import NEAR_CODE, Response
 
-FEWEST_SURE_PIXELS = 6  # in a fragment
-FEWEST_CELLS = 8  # in a candidate: about 20 px of a fine crack
+SEED_CODE = NEAR_CODE + 16  # a chance of 73% that a crack runs close by
+FEWEST_SEED_PIXELS = 6  # in a fragment
+FEWEST_CELLS = 10  # in a candidate: about 20 px of a fine crack
 TIP_CELLS = 10  # the stretch that says where a fragment is heading
 REACH_CELLS = 10  # a fragment looks this far ahead for the next, or half its own length
 _TOUCHING = np.ones((3, 3), np.uint8)
@@ -30,7 +31,7 @@ class Candidates:
 def find_candidates(cells: Response, shape: tuple[int, ...]) -> Candidates:
     grid_shape = (-(-shape[0] // CELL_PX), -(-shape[1] // CELL_PX))
     fragments = _parts(_grid(cells, grid_shape), cells)
-    strong = np.bincount(fragments, (cells.codes > SURE_CODE).sum(axis=1))[fragments] >= FEWEST_SURE_PIXELS
+    strong = np.bincount(fragments, (cells.codes > SEED_CODE).sum(axis=1))[fragments] >= FEWEST_SEED_PIXELS
     cells, fragments = cells.only(strong), _renumbered(fragments[strong])
 
     grid = _grid(cells, grid_shape)

@@ -9,7 +9,7 @@ from edge.vision.candidates import find_candidates
 from edge.vision.detection import Detection
 from edge.vision.head import HEAD_FILE, Head
 from edge.vision.model_folder import Model
-from edge.vision.network import FAINT_CODE, SURE_CODE, Network
+from edge.vision.network import NEAR_CODE, SURE_CODE, Network
 from edge.vision.traits import describe
 
 
@@ -24,7 +24,7 @@ class NetworkDetector:
         confidences = self._head.confidences(describe(found))
         accepted = confidences >= self._threshold
         codes = found.cells.codes
-        chosen = (codes > FAINT_CODE) & accepted[found.owners, None]
+        chosen = (codes > NEAR_CODE) & accepted[found.owners, None]
         x_px, y_px, cells = found.cells.pixels(chosen)
         owners = (np.cumsum(accepted) - 1)[found.owners][cells]
         return Detection(x_px, y_px, owners, codes[chosen] > SURE_CODE, confidences[accepted], grey.shape)

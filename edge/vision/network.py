@@ -1,4 +1,7 @@
-"""Runs the crack network over a frame of any size, block by block."""
+"""Runs the crack network over a frame of any size, block by block.
+
+Its trunk looks at every square of 8 pixels. Its refiner marks pixels, only where the trunk sees a crack.
+"""
 
 from concurrent.futures import Executor
 from dataclasses import dataclass
@@ -13,13 +16,15 @@ from edge.records.arrays import Grey, Indices, Mask
 from edge.vision.contrast import CELL_PX, local_contrast, to_cells
 from edge.vision.runtime import CPU, open_session
 
-STRIDE_PX = 32  # the network's coarsest step; its input is a multiple of this
-FEATURE_STEP_PX = 16
-LOGIT_STEP, LOGIT_ZERO = 1 / 16, 128  # its output is the logit in these 8-bit steps
+TRUNK_FILE, REFINER_FILE = "trunk.onnx", "refiner.onnx"
+SQUARE_PX = 2 * CELL_PX
+STRIDE_PX = 32  # the trunk's coarsest step; its input is a multiple of this
+LOGIT_STEP, LOGIT_ZERO = 1 / 16, 128  # logits come out in these 8-bit steps
 NEAR_LOGIT = -3  # above this a crack likely runs within two pixels; above 0 the pixel is likely in it
 SURE_CODE = LOGIT_ZERO
-FAINT_CODE = LOGIT_ZERO - 32
+NEAR_CODE = LOGIT_ZERO + int(NEAR_LOGIT / LOGIT_STEP)
 
+_PRESENT_CODE = LOGIT_ZERO - 32  # a chance of 12% that a crack touches the square
 _LARGEST_BLOCK_PX = 2752
 _MARGIN_PX = 64  # of context around a block
 
@@ -47,53 +52,78 @@ class Response:
 
 class Network:
     def __init__(self, model_files: dict[str, bytes], provider: str = CPU) -> None:
-        self._session = open_session(model_files["network.onnx"], provider)
+        self._trunk = open_session(model_files[TRUNK_FILE], provider)
+        self._refiner = open_session(model_files[REFINER_FILE], provider)
 
     def respond(self, grey: Grey, pool: Executor, ignored: Mask | None = None) -> Response:
         blocks = product(*(_blocks(side_px) for side_px in grey.shape))
         found = pool.map(partial(self._run_block, local_contrast(grey)), blocks)
-        response = Response(
-            *map(np.concatenate, zip(*(vars(block).values() for block in found), strict=True))
-        )
+        cells = Response(*map(np.concatenate, zip(*(vars(block).values() for block in found), strict=True)))
+        _drop_fringe(cells, grey.shape)
         if ignored is not None:
-            counted = response.codes > FAINT_CODE
-            x_px, y_px, _ = response.pixels(counted)
-            response.codes[counted] *= ignored[y_px, x_px] == 0
-        return response
+            counted = cells.codes > NEAR_CODE
+            x_px, y_px, _ = cells.pixels(counted)
+            cells.codes[counted] *= ignored[y_px, x_px] == 0
+        halves = (cells.codes > NEAR_CODE).view(np.uint64)
+        return cells.only((halves[:, 0] | halves[:, 1]) != 0)
+
+    def squares(self, cells: Grey) -> tuple[Grey, Grey]:
+        """For each square of cells of local contrast: the logit code of a crack in it, and its features."""
+        (presence,), (features,) = self._trunk.run(None, {"cells": cells[None]})
+        return presence[..., 0], features
 
     def _run_block(self, contrast: Grey, block: tuple[slice, slice]) -> Response:
         rows_px, columns_px = block
         top, left = max(rows_px.start - _MARGIN_PX, 0), max(columns_px.start - _MARGIN_PX, 0)
         window = contrast[top : rows_px.stop + _MARGIN_PX, left : columns_px.stop + _MARGIN_PX]
-        height, width = window.shape
-        below, beside = -height % STRIDE_PX, -width % STRIDE_PX
+        below, beside = (-side_px % STRIDE_PX for side_px in window.shape)
         if below or beside:
             window = np.asarray(cv2.copyMakeBorder(window, 0, below, 0, beside, cv2.BORDER_REFLECT))
         seen = to_cells(window)
-        (codes,), (features,) = self._session.run(None, {"cells": seen[None]})
+        presence, features = self.squares(seen)
 
-        # The margins belong to other blocks, and the mirrored fringe to none.
-        by_pixel = codes.reshape(*codes.shape[:2], CELL_PX, CELL_PX)
-        _clear_outside(by_pixel.transpose(0, 2, 1, 3), rows_px.start - top, min(rows_px.stop - top, height))
-        _clear_outside(
-            by_pixel.transpose(1, 3, 0, 2), columns_px.start - left, min(columns_px.stop - left, width)
+        # The margins belong to other blocks.
+        present = np.zeros(presence.shape, bool)
+        own = tuple(
+            slice((span.start - origin) // SQUARE_PX, (span.stop - origin) // SQUARE_PX)
+            for span, origin in zip(block, (top, left), strict=True)
         )
-        halves = (codes > FAINT_CODE).view(np.uint64)
-        rows, columns = np.divmod(np.flatnonzero((halves[..., 0] | halves[..., 1]) != 0), codes.shape[1])
-        cells_per_feature = FEATURE_STEP_PX // CELL_PX
+        present[own] = presence[own] > _PRESENT_CODE
+        rows, columns = np.divmod(np.flatnonzero(present), present.shape[1])
+        features = features[rows, columns]
+        patches = seen.reshape(-1, CELL_PX**2).take(patch_cells(rows, columns, seen.shape), axis=0)
+        codes = np.empty(0, np.uint8)
+        if len(rows):
+            inputs = np.hstack([patches.reshape(len(rows), -1), features])
+            (codes,) = self._refiner.run(None, {"patches": inputs[None, None]})
         return Response(
-            rows + top // CELL_PX,
-            columns + left // CELL_PX,
-            codes[rows, columns],
-            seen[rows, columns],
-            features[rows // cells_per_feature, columns // cells_per_feature],
+            (2 * rows[:, None] + (0, 0, 1, 1)).ravel() + top // CELL_PX,
+            (2 * columns[:, None] + (0, 1, 0, 1)).ravel() + left // CELL_PX,
+            codes.reshape(-1, CELL_PX**2),
+            patches.take(OWN_CELLS, axis=1).reshape(-1, CELL_PX**2),
+            features.repeat(len(OWN_CELLS), axis=0),
         )
 
 
-def _clear_outside(lines: Grey, start_px: int, stop_px: int) -> None:
-    """`lines` is indexed by cell, then by pixel within the cell."""
-    last, within = divmod(stop_px, CELL_PX)
-    lines[: start_px // CELL_PX] = lines[last : last + 1, within:] = lines[last + 1 :] = 0
+OWN_CELLS = [5, 6, 9, 10]  # a square's place in its patch
+
+
+def patch_cells(rows: Indices, columns: Indices, grid_shape: tuple[int, ...]) -> Indices:
+    """Squares × 16: the flat indices of the 4×4 cells on and around each square, which the refiner reads."""
+    cell_rows, cell_columns = (
+        np.clip(2 * squares[..., None] + np.arange(-1, 3), 0, side - 1)
+        for squares, side in zip((rows, columns), grid_shape, strict=False)
+    )
+    flat: Indices = cell_rows[..., None] * grid_shape[1] + cell_columns[..., None, :]
+    return flat.reshape(*rows.shape, 16)
+
+
+def _drop_fringe(cells: Response, shape: tuple[int, ...]) -> None:
+    """The picture was mirrored past its lower and right edges to fill a stride."""
+    within_px = np.divmod(np.arange(CELL_PX**2), CELL_PX)
+    for places, offsets_px, side_px in zip((cells.rows, cells.columns), within_px, shape, strict=True):
+        last = np.flatnonzero(places >= side_px // CELL_PX)
+        cells.codes[last] *= places[last, None] * CELL_PX + offsets_px < side_px
 
 
 def _blocks(side_px: int) -> list[slice]:

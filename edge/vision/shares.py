@@ -3,13 +3,14 @@
 import cv2
 import numpy as np
 
+from edge.records.arrays import Mask
 from edge.vision.detection import Detection
 
 _HULL_GRID = 1400  # hulls are drawn on a grid with at most this many squares along a side
 
 
-def crack_share(detection: Detection) -> float:
-    return float(np.count_nonzero(detection.sure) / np.prod(detection.shape))
+def crack_share(mask: Mask) -> float:
+    return cv2.countNonZero(mask) / mask.size
 
 
 def hull_share(detection: Detection) -> float:

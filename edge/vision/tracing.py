@@ -40,8 +40,8 @@ def trace_cracks(detection: Detection) -> list[Trace]:
     y, x = np.divmod(nodes[chains.nodes], grid.shape[1])
     points_px = (np.stack([x, y], axis=1) - 1) * STEP_PX + (STEP_PX - 1) / 2
     points_px = np.minimum(points_px, np.array(detection.shape[::-1]) - 1).astype(np.float32)
-    # The faint margin that was thinned along with the mask adds about a pixel to each side.
-    widths_px = np.maximum(layers[chains.nodes].astype(np.float32) * STEP_PX - 1, 3)
+    # The faint margin that was thinned along with the mask adds about two pixels to each side.
+    widths_px = np.maximum(layers[chains.nodes].astype(np.float32) * STEP_PX - 3, 3)
     stops = np.cumsum(chains.sizes)
     spans: dict[int, list[slice]] = {}
     for owner, stop, size in zip(owners[chains.nodes[stops - 1]].tolist(), stops, chains.sizes, strict=True):

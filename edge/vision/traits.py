@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 
 from edge.records.arrays import Floats
 from edge.vision.candidates import Candidates, largest, means, on_main_axis
-from edge.vision.network import FAINT_CODE, SURE_CODE
+from edge.vision.network import NEAR_CODE, SURE_CODE
 
 # Each trait, with the only way in which it may move the odds of a crack (0: either way).
 TRAITS = {
@@ -29,7 +29,7 @@ def describe(candidates: Candidates) -> Floats:
     cells, owners = candidates.cells, candidates.owners
     counts = np.bincount(owners)
     codes = np.ascontiguousarray(cells.codes.T)  # sums over a short last axis are slow
-    peaks, faint = codes.max(axis=0), codes > FAINT_CODE
+    peaks, faint = codes.max(axis=0), codes > NEAR_CODE
     along, across = on_main_axis(cells, owners)
     rows, columns = candidates.grid_shape
     to_border = np.minimum.reduce(
@@ -50,7 +50,7 @@ def describe(candidates: Candidates) -> Floats:
     )
     traits = {
         "span": largest(owners, along) + largest(owners, -along),
-        "evidence": np.bincount(owners, np.maximum(peaks, SURE_CODE) - SURE_CODE),
+        "evidence": np.bincount(owners, peaks - NEAR_CODE),
         "mean_peak": mean_peak,
         "top_peak": largest(owners, peaks),
         "sure_share": sure_share,

@@ -1,0 +1,47 @@
+"""What the network is asked to get right, as one loss for each picture of a batch."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from calibration.training.labels import BESIDE, CRACK, UNSURE
+from edge.vision.network import NEAR_LOGIT
+
+SHORT_CRACK_PX = 150  # the area of the least crack worth finding
+SHORT_CRACK_SQUARES = 8
+
+
+def near_crack(labels: Tensor) -> Tensor:
+    return (labels == CRACK) | (labels == BESIDE)
+
+
+def square_losses(presence: Tensor, labels: Tensor) -> Tensor:
+    """Whether a crack touches each square. `labels` is pictures × squares × pixels."""
+    touched = near_crack(labels).any(2)
+    known = touched | (labels != UNSURE).all(2)
+    return _mismatch(presence, touched, known, SHORT_CRACK_SQUARES)
+
+
+def pixel_losses(logits: Tensor, labels: Tensor) -> Tensor:
+    """One logit answers two questions: above NEAR_LOGIT a crack runs close by, above 0 this pixel is in it.
+
+    A faint hairline can be surely there while its exact pixels stay in doubt.
+    """
+    logits, labels = logits.flatten(1), labels.flatten(1)
+    known = labels != UNSURE
+    inside = _mismatch(logits, labels == CRACK, known, SHORT_CRACK_PX)
+    return (inside + _mismatch(logits - NEAR_LOGIT, near_crack(labels), known, SHORT_CRACK_PX)) / 2
+
+
+def _mismatch(logits: Tensor, wanted: Tensor, known: Tensor, least: int) -> Tensor:
+    """Cross-entropy and Dice for each picture, so that a hairline weighs as much as a gaping crack."""
+    wanted, weights = wanted.float(), known.float()
+    area = wanted.sum(1)
+    errors = functional.binary_cross_entropy_with_logits(logits, wanted, weights, reduction="none")
+    found = logits.sigmoid() * weights
+    dice = 1 - (2 * (found * wanted).sum(1) + least) / (found.sum(1) + area + least)
+    # A picture with no place given still has a crack at its likeliest spots.
+    vague = ~known.any(1)
+    somewhere = torch.zeros(len(logits))
+    somewhere[vague] = functional.softplus(-logits[vague].topk(2 * least).values).mean(1)
+    return errors.sum(1) / (12 * least + area) + dice + 0.3 * somewhere
