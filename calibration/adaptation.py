@@ -1,4 +1,4 @@
-"""Teaches a model's head one site's surfaces, from pictures sorted into crack/ and clean/."""
+"""Teaches a model's head one site's surfaces, from sorted pictures and from a log's reviews."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -7,25 +7,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calibration.datasets import Example
-from calibration.head import collect_cases, fit_head
+from calibration.head import Cases, collect_cases, fit_head
+from calibration.reviewed import Judged, judged_cases
 from calibration.scores import confusion, mcc
-from edge.errors import InputError
+from edge.errors import InputError, UsageError
 from edge.vision.head import HEAD_FILE, Head
 from edge.vision.model_folder import Model
 from edge.vision.network import Network
 
 FOLDS = 5
 ROUNDS = 60
+MOST_NEWLY_MISSED = 0.1  # of the real cracks: no fall in false alarms is worth more
 
 
 @dataclass(frozen=True)
 class Trial:
-    """How a head did on pictures that it had not learnt from."""
+    """How a head did on examples that it had not learnt from: sorted pictures, and reviewed sightings."""
 
     accuracy: float
     mcc: float
-    missed_pictures: int
-    false_pictures: int
+    missed: int
+    false_alarms: int
     false_cracks: int
 
 
@@ -35,21 +37,33 @@ class Adaptation:
     after: Trial
     model: Model  # the one given, if refitting did not help
     helped: bool
+    misses_more: bool
+    cracked: int  # examples
+    clean: int
 
 
-def check_enough(examples: Sequence[Example]) -> None:
+def check_adaptable(model: Model) -> None:
+    if model.manifest.method != "resnet-mask":
+        raise UsageError(f"a {model.manifest.method} model cannot be adapted: train it again instead")
+
+
+def check_enough(examples: Sequence[Example], judged: Sequence[Judged]) -> None:
+    """Taught only what is no crack, a head would learn to find none."""
     if any(example.cracked is None for example in examples):
         return  # masks say for themselves what is crack and what is sound
-    cracked = sum(bool(example.cracked) for example in examples)
-    if min(cracked, len(examples) - cracked) < FOLDS:
+    cracked = sum(bool(example.cracked) for example in examples) + sum(len(frame.real) for frame in judged)
+    clean = sum(not example.cracked for example in examples) + sum(len(frame.false) for frame in judged)
+    if min(cracked, clean) < FOLDS:
         raise InputError(
-            f"crack/ has {cracked} pictures and clean/ has {len(examples) - cracked}; "
-            f"each needs at least {FOLDS}, and a few dozen do better"
+            f"there are {cracked} examples of cracks (confirmed, drawn or in crack/) and {clean} of others "
+            f"(rejected or in clean/); each needs at least {FOLDS}, and a few dozen do better"
         )
 
 
-def adapt(model: Model, examples: Iterable[Example], seed: int) -> Adaptation:
-    cases = collect_cases(Network(model.files), (example.read() for example in examples))
+def adapt(model: Model, examples: Iterable[Example], judged: Iterable[Judged], seed: int) -> Adaptation:
+    network = Network(model.files)
+    sorted_cases = (collect_cases(network, [example.read()]) for example in examples)
+    cases = _joined([*sorted_cases, *judged_cases(network, judged)])
     cracked, head = cases.cracked_pictures, model.files[HEAD_FILE]
 
     def refit(chosen: NDArray[np.bool_]) -> bytes:
@@ -79,9 +93,26 @@ def adapt(model: Model, examples: Iterable[Example], seed: int) -> Adaptation:
             confidences[held_out] = Head(refit(~held_out)).confidences(cases.descriptions[held_out])
     after = trial(confidences)
 
-    helped = (after.mcc, -after.false_cracks) > (before.mcc, -before.false_cracks)
+    count = int(cracked.sum())
+    misses_more = after.missed - before.missed > MOST_NEWLY_MISSED * count
+    helped = not misses_more and (after.mcc, -after.false_cracks) > (before.mcc, -before.false_cracks)
     if helped:
-        origin = f"{model.id} adapted on {len(cracked)} pictures with seed {seed}"
+        origin = f"{model.id} adapted on {len(cracked)} examples with seed {seed}"
         files = model.files | {HEAD_FILE: refit(np.ones_like(cases.true))}
         model = Model.of(model.manifest.method, files, model.manifest.threshold, origin)
-    return Adaptation(before, after, model, helped)
+    return Adaptation(before, after, model, helped, misses_more, count, len(cracked) - count)
+
+
+def _joined(parts: Sequence[Cases]) -> Cases:
+    """Raises InputError if they hold nothing to learn a crack from."""
+    if not any(part.true.any() for part in parts):
+        raise InputError(
+            "the model sees no trace of a crack in these examples, or their pictures are missing"
+        )
+    firsts = np.cumsum([0, *(len(part.cracked_pictures) for part in parts)])
+    return Cases(
+        np.concatenate([part.descriptions for part in parts]),
+        np.concatenate([part.true for part in parts]),
+        np.concatenate([part.pictures + first for part, first in zip(parts, firsts, strict=False)]),
+        np.concatenate([part.cracked_pictures for part in parts]),
+    )

@@ -16,6 +16,7 @@ from edge.records.position import utc_text
 from edge.records.result import SCHEMA, Record, to_json
 from edge.store import backlog, frames, notes, outbox
 from edge.store.backlog import Pending
+from edge.store.carrying import carry_reviews
 
 
 class Recorder:
@@ -57,6 +58,8 @@ class Recorder:
             content_sha256=pending.content_sha256,
             method=self._method(frame),
         )
+        if record["supersedes"]:
+            carry_reviews(db, record, self._table)
         if self._broker:
             outbox.add(db, self._broker, messages.for_frame(record))
         return record, False

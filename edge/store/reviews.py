@@ -52,6 +52,10 @@ def add_missing(db: Database, rows: Iterable[Row]) -> int:
     return len(new)
 
 
+def drawn_id(frame_id: str) -> str:
+    return f"{frame_id}-drawn-{secrets.token_hex(4)}"
+
+
 def of_frame(db: Database, frame_id: str) -> list[Row]:
     return list(db.query("SELECT * FROM reviews WHERE frame_id = ? ORDER BY made_at, id", [frame_id]))
 

@@ -1,7 +1,6 @@
 """What a reviewer can do. Each function is one piece of work for `Log.write`, except `measure_drawn`."""
 
 import math
-import secrets
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -60,7 +59,7 @@ def measure_drawn(grey: Grey, record: Record, points_px: Sequence[Point], config
 
 
 def add_drawn(db: Database, frame_id: str, crack: dict[str, Any]) -> str:
-    crack_id = f"{frame_id}-drawn-{secrets.token_hex(4)}"
+    crack_id = reviews.drawn_id(frame_id)
     reviews.add(db, frame_id, "drawn", {crack_id: crack})
     return crack_id
 

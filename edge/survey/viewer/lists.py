@@ -65,6 +65,7 @@ def frame_page(db: Database, survey: str, wanted: FrameQuery) -> list[Row]:
     query = f"""{with_scope(db, survey)}
         SELECT frame_id, frame_number, source, element, verdict, coverage, {_standing("count(*)")} AS cracks,
                {_SEVERITY} AS severity, {_WIDEST_MM} AS max_width_mm,
+               {_standing("max(width_under_mm)")} AS width_under_mm,
                {_standing("max(max_width_px)")} AS max_width_px
         FROM scope f
         WHERE verdict = coalesce(:verdict, verdict) AND element = coalesce(:element, element)

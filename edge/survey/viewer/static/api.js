@@ -25,7 +25,11 @@ export async function get(path, query) {
 }
 
 export function post(path, body) {
-  const options = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const options = {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(body),
+  };
   const sent = writes.then(() => call(`/api/${path}`, options));
   unsaved += 1;
   writes = sent.catch(() => {}).then(() => (unsaved -= 1));

@@ -20,7 +20,10 @@ export function fill(node, ...children) {
 export function select(label, choices, value, onChange) {
   const options = choices.map(([, text]) => el("option", text));
   const node = el("select", { ariaLabel: label }, options);
-  node.selectedIndex = Math.max(0, choices.findIndex(([choice]) => choice === value));
+  node.selectedIndex = Math.max(
+    0,
+    choices.findIndex(([choice]) => choice === value),
+  );
   node.onchange = () => {
     node.blur(); // or the review keys would go to it
     onChange(choices[node.selectedIndex][0]);
@@ -34,11 +37,18 @@ export function button(label, key, onclick, classes = "") {
 
 export function facts(pairs) {
   const known = pairs.filter(([, value]) => present(value));
-  return el("dl", known.map(([name, value]) => [el("dt", name), el("dd", value)]));
+  return el(
+    "dl",
+    known.map(([name, value]) => [el("dt", name), el("dd", value)]),
+  );
 }
 
 export function empty(title, ...text) {
-  return el(".empty", el("h2", title), text.map((line) => el("p", line)));
+  return el(
+    ".empty",
+    el("h2", title),
+    text.map((line) => el("p", line)),
+  );
 }
 
 let toastTimer;
@@ -67,8 +77,14 @@ export function ask({ title, hint, value = "", maxLength = 100 }, onAnswer) {
     complaint.textContent = onAnswer(input.value) ?? "";
     if (!complaint.textContent) dialog.close();
   };
-  const buttons = [button("Cancel", "Esc", () => dialog.close()), el("button.primary", "Save", el("kbd", "Enter"))];
-  const dialog = openDialog(title, el("form", { onsubmit }, el("p", hint), input, complaint, el(".buttons", buttons)));
+  const buttons = [
+    button("Cancel", "Esc", () => dialog.close()),
+    el("button.primary", "Save", el("kbd", "Enter")),
+  ];
+  const dialog = openDialog(
+    title,
+    el("form", { onsubmit }, el("p", hint), input, complaint, el(".buttons", buttons)),
+  );
   input.select();
   return dialog;
 }

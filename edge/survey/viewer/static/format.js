@@ -10,7 +10,7 @@ export const COLOURS = {
   middle: "#ffb020",
   worst: "#ff4545",
   ungraded: "#d879ff",
-  rejected: "#aab2bd",
+  rejected: "#6b7685",
   unjudged: "#ffe14d",
   thermal: "#39d0ff",
 };
@@ -58,7 +58,9 @@ export const verdictBadge = (verdict) => el(`span.badge.${verdict}`, verdict);
 
 export function reviewBadge({ review, doubtful }) {
   if (review !== "unreviewed") return el(`span.badge.${review}`, review);
-  return doubtful ? el("span.badge.incomplete", { title: "Other sharp views do not show it" }, "doubtful") : null;
+  return doubtful
+    ? el("span.badge.incomplete", { title: "Other sharp views do not show it" }, "doubtful")
+    : null;
 }
 
 /** The largest of 1, 2, 5, 10, 20 and so on that is no more than `most`. */

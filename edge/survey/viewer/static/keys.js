@@ -8,7 +8,7 @@ const SHEET = {
     ["K  ↑", "Previous in the list"],
     ["→  ←", "Next or previous crack in the picture"],
     ["/", "Search"],
-    ["1  5", "Cracks, Frames, Mosaic, Plan, Retake"],
+    ["1–5", "Cracks, Frames, Mosaic, Plan, Retake"],
   ],
   Review: [
     ["C", "Confirm, and go on"],
@@ -32,8 +32,16 @@ const SHEET = {
 const REPEATING = new Set(["j", "k", "ArrowDown", "ArrowUp", "ArrowLeft", "ArrowRight", "+", "=", "-"]);
 
 export function showKeys() {
-  const row = ([keys, meaning]) => [el("dt", keys.split("  ").map((key) => el("kbd", key))), el("dd", meaning)];
-  const groups = Object.entries(SHEET).map(([title, rows]) => el("section", el("h3", title), el("dl", rows.map(row))));
+  const row = ([keys, meaning]) => [
+    el(
+      "dt",
+      keys.split("  ").map((key) => el("kbd", key)),
+    ),
+    el("dd", meaning),
+  ];
+  const groups = Object.entries(SHEET).map(([title, rows]) =>
+    el("section", el("h3", title), el("dl", rows.map(row))),
+  );
   const dialog = openDialog("Keys", el(".keys", groups));
   dialog.onclick = () => dialog.close();
 }

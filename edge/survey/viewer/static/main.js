@@ -21,8 +21,8 @@ const TABS = [
   ["plan", "Plan", planPage],
   ["retake", "Retake", retakesPage],
 ];
-const [main, nav, picker, progress, banner] = ["main", "nav", "#survey", "#progress", "#banner"].map((selector) =>
-  document.querySelector(selector),
+const [main, nav, picker, progress, banner] = ["main", "nav", "#survey", "#progress", "#banner"].map(
+  (selector) => document.querySelector(selector),
 );
 
 let log, page, pulse, summary;
@@ -39,7 +39,8 @@ async function openPage() {
   if (!location.hash && log.surveys.length === 1) remember({ page: "cracks", survey: log.surveys[0] });
   const route = currentRoute();
   const tab = route.survey === undefined ? undefined : TABS.find(([name]) => name === route.page);
-  const anchor = ([name, label]) => el("a", { href: link({ page: name, survey: route.survey }), ariaCurrent: name === route.page }, label);
+  const anchor = ([name, label]) =>
+    el("a", { href: link({ page: name, survey: route.survey }), ariaCurrent: name === route.page }, label);
   fill(nav, tab && TABS.map(anchor));
   Object.assign(picker, { hidden: !tab, value: route.survey });
   document.title = tab ? `${route.survey}: ${tab[1]}` : `${log.folder}: Surveys`;
@@ -70,7 +71,9 @@ function showSummary(latest) {
 
 function showBanner(trouble) {
   const { running, progress: stage } = pulse.merge;
-  const stale = summary?.stale && "This survey has changed since it was merged, so some cracks may be listed more than once.";
+  const stale =
+    summary?.stale &&
+    "This survey has changed since it was merged, so some cracks may be listed more than once.";
   const text = trouble ?? (running ? `Merging: ${stage}` : stale || "");
   const again = button("Merge again", null, () => post("merge", { survey: summary.survey }));
   refill(banner, text, () => (text === stale ? [text, again] : text ? [text] : []));
@@ -81,7 +84,8 @@ async function watch() {
   pulse = await get("pulse");
   const changed = (key) => pulse[key] !== before[key];
   showBanner();
-  if (pulse.merge.error && pulse.merge.failures !== before.merge.failures) toast(pulse.merge.error, { failure: true });
+  if (pulse.merge.error && pulse.merge.failures !== before.merge.failures)
+    toast(pulse.merge.error, { failure: true });
   if (changed("frames")) await readLog();
   if (changed("merged_at")) {
     summary = null;

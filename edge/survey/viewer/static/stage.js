@@ -45,7 +45,9 @@ export class Stage {
       const pinch = event.ctrlKey ? 4 : 1; // which is how a trackpad's arrives
       this.zoomBy(Math.exp(-event.deltaY * (event.deltaMode ? 0.06 : 0.002) * pinch), this.#pointOf(event));
     };
-    new ResizeObserver(() => (this.#shown ? this.show(...this.#shown, false) : this.redraw())).observe(this.node);
+    new ResizeObserver(() => (this.#shown ? this.show(...this.#shown, false) : this.redraw())).observe(
+      this.node,
+    );
     this.keys = { f: () => this.fit(), "+": () => this.zoomBy(1.6), "-": () => this.zoomBy(1 / 1.6) };
     this.keys["="] = this.keys["+"];
   }
@@ -72,7 +74,9 @@ export class Stage {
     const least = Math.min(this.#zoomToHold(...this.size) / 2, 1);
     const zoom = Math.max(least, Math.min(this.#goal.zoom * factor, this.mostZoom));
     const kept = this.view.zoom / zoom;
-    const [x, y] = [this.view.x, this.view.y].map((middle, axis) => about[axis] + (middle - about[axis]) * kept);
+    const [x, y] = [this.view.x, this.view.y].map(
+      (middle, axis) => about[axis] + (middle - about[axis]) * kept,
+    );
     this.goTo({ x, y, zoom }, glide);
   }
 
@@ -94,25 +98,34 @@ export class Stage {
     this.#frame ||= requestAnimationFrame((now) => this.#draw(now));
   }
 
-  /** `perPixel` is the length of one pixel of the plane, and `name` writes a length. */
-  paintScaleBar(context, perPixel, name) {
-    const size = roundDown((160 * perPixel) / this.view.zoom);
+  /** `perPixel` is the length of one pixel of the plane. */
+  barLength(perPixel) {
+    return roundDown((160 * perPixel) / this.view.zoom);
+  }
+
+  paintScaleBar(context, perPixel, unit) {
+    const size = this.barLength(perPixel);
     const [bar_px, top] = [(size / perPixel) * this.view.zoom, this.height - 44];
     context.fillStyle = "#11151bd0";
     context.fillRect(12, top, bar_px + 20, 32);
     context.fillStyle = "#fff";
     context.fillRect(22, top + 22, bar_px, 3);
-    context.fillText(name(size), 22, top + 16);
+    context.fillText(`${size} ${unit}`, 22, top + 16);
   }
 
   #zoomToHold(width, height) {
-    const room = [this.node.clientWidth, this.node.clientHeight].map((side) => Math.max(side - 2 * MARGIN_PX, 1));
+    const room = [this.node.clientWidth, this.node.clientHeight].map((side) =>
+      Math.max(side - 2 * MARGIN_PX, 1),
+    );
     return Math.min(room[0] / width, room[1] / height);
   }
 
   #pointOf({ offsetX, offsetY }) {
     const { view, node } = this;
-    return [view.x + (offsetX - node.clientWidth / 2) / view.zoom, view.y + (offsetY - node.clientHeight / 2) / view.zoom];
+    return [
+      view.x + (offsetX - node.clientWidth / 2) / view.zoom,
+      view.y + (offsetY - node.clientHeight / 2) / view.zoom,
+    ];
   }
 
   #drag(event) {
@@ -160,7 +173,11 @@ export class Stage {
       return;
     }
     const towards = (from, to) => from + (to - from) * share;
-    this.view = { x: towards(view.x, goal.x), y: towards(view.y, goal.y), zoom: 1 / towards(1 / view.zoom, 1 / goal.zoom) };
+    this.view = {
+      x: towards(view.x, goal.x),
+      y: towards(view.y, goal.y),
+      zoom: 1 / towards(1 / view.zoom, 1 / goal.zoom),
+    };
     this.redraw();
   }
 }

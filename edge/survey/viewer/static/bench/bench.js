@@ -45,20 +45,35 @@ export class Bench {
     });
     const { keys } = this;
     this.overlayButton = button("Overlay", "O", keys.o, ".pressed");
-    const views = [button("Fit", "F", keys.f), button("Crack", "Z", keys.z), button("Widest", "W", keys.w), button("100%", "0", keys[0])];
+    const views = [
+      button("Fit", "F", keys.f),
+      button("Crack", "Z", keys.z),
+      button("Widest", "W", keys.w),
+      button("100%", "0", keys[0]),
+    ];
     this.stage.node.append(this.#notice, this.#hint);
-    this.nodes = [el(".viewer", el(".toolbar", this.overlayButton, el(".group", views)), this.stage.node), this.#panel];
+    this.nodes = [
+      el(".viewer", el(".toolbar", this.overlayButton, el(".group", views)), this.stage.node),
+      this.#panel,
+    ];
   }
 
   get keys() {
-    const ofCrack = (action) => () => (this.crack ? action(this.crack) : toast("Select a crack first: click it, or press →"));
-    const decide = (state) => ofCrack((crack) => (this.reviewer.decide([crack], state), state && this.advance()));
+    const ofCrack = (action) => () =>
+      this.crack ? action(this.crack) : toast("Select a crack first: click it, or press →");
+    const decide = (state) =>
+      ofCrack((crack) => (this.reviewer.decide([crack], state), state && this.advance()));
     return {
       ...this.stage.keys,
       c: decide("confirmed"),
       x: decide("rejected"),
       r: decide(null),
-      X: () => this.#settled && this.reviewer.decide(this.sheet.cracks.filter((c) => c.review === "unreviewed"), "rejected"),
+      X: () =>
+        this.#settled &&
+        this.reviewer.decide(
+          this.sheet.cracks.filter((c) => c.review === "unreviewed"),
+          "rejected",
+        ),
       n: ofCrack((crack) => this.#askNote(crack)),
       u: () => this.reviewer.undo(),
       d: () => this.#use(Pencil, (line) => this.#draw(line)),
@@ -69,7 +84,12 @@ export class Bench {
       0: () => this.stage.goTo({ zoom: 1 }),
       ArrowRight: () => this.#step(1),
       ArrowLeft: () => this.#step(-1),
-      ...Object.fromEntries(Object.entries(this.#tool?.keys ?? {}).map(([key, action]) => [key, () => (action(), this.stage.redraw())])),
+      ...Object.fromEntries(
+        Object.entries(this.#tool?.keys ?? {}).map(([key, action]) => [
+          key,
+          () => (action(), this.stage.redraw()),
+        ]),
+      ),
     };
   }
 
@@ -87,7 +107,9 @@ export class Bench {
     this.sheet = { ...sheet, url };
     this.crack = sheet.cracks.find(({ id }) => id === wanted.crack?.id) ?? null;
     if (isNew) {
-      const size = sheet.frame ? [sheet.picture_width_px, sheet.picture_height_px] : [sheet.width_px, sheet.height_px];
+      const size = sheet.frame
+        ? [sheet.picture_width_px, sheet.picture_height_px]
+        : [sheet.width_px, sheet.height_px];
       this.stage.setPlane(size, image instanceof Error ? null : image);
       fill(this.#notice, image instanceof Error && `No picture: ${image.message}`);
     }
@@ -102,7 +124,8 @@ export class Bench {
     if (!sheet || turn !== this.#turn) return;
     this.sheet = { ...sheet, url: this.sheet.url };
     this.crack = this.#selected ?? null;
-    for (const { id, review, note, doubtful } of sheet.cracks) this.onChange?.(id, { review, note, doubtful });
+    for (const { id, review, note, doubtful } of sheet.cracks)
+      this.onChange?.(id, { review, note, doubtful });
     this.#render();
   }
 
@@ -156,7 +179,12 @@ export class Bench {
     if (!this.#settled) return;
     const crack = this.#selected;
     const whole = this.sheet.frame ? framePanel(this) : surfacePanel(this);
-    fill(this.#panel, crack && crackPanel(this, crack), whole, this.sheet.cracks.length > 0 && cracksPanel(this));
+    fill(
+      this.#panel,
+      crack && crackPanel(this, crack),
+      whole,
+      this.sheet.cracks.length > 0 && cracksPanel(this),
+    );
     this.stage.redraw();
   }
 
@@ -166,7 +194,7 @@ export class Bench {
     if (this.#overlay) paintOverlay(context, stage, sheet, this.crack?.id);
     if (this.#pointed) ring(context, stage, this.#pointed, 12);
     this.#tool?.paint(context, stage);
-    stage.paintScaleBar(context, sheet.mm_per_px ?? 1, (size) => `${size} ${sheet.mm_per_px ? "mm" : "px"}`);
+    stage.paintScaleBar(context, sheet.mm_per_px ?? 1, sheet.mm_per_px ? "mm" : "px");
   }
 
   #frameSelection(glide) {
@@ -189,7 +217,9 @@ export class Bench {
     const cracks = this.#settled ? this.sheet.cracks : [];
     const ordered = step > 0 ? cracks : cracks.toReversed();
     const after = ordered.indexOf(this.#selected) + 1;
-    const next = [...ordered.slice(after), ...ordered.slice(0, after)].find((crack) => !review || crack.review === review);
+    const next = [...ordered.slice(after), ...ordered.slice(0, after)].find(
+      (crack) => !review || crack.review === review,
+    );
     if (next) this.pick(next);
   }
 
@@ -201,7 +231,11 @@ export class Bench {
   }
 
   #askNote(crack) {
-    const question = { title: `Note on ${crack.number}`, hint: "It goes into the report and the exports.", value: crack.note };
+    const question = {
+      title: `Note on ${crack.number}`,
+      hint: "It goes into the report and the exports.",
+      value: crack.note,
+    };
     ask({ ...question, maxLength: 2000 }, (note) => this.reviewer.annotate(crack, note));
   }
 
@@ -213,7 +247,8 @@ export class Bench {
 
   #use(Tool, onResult) {
     if (!this.#settled) return;
-    if (!this.sheet.frame) return toast("That is done on a frame. Select a crack, and pick a frame under “Seen in”.");
+    if (!this.sheet.frame)
+      return toast("That is done on a frame. Select a crack, and pick a frame under “Seen in”.");
     const onDone = (result) => (this.#setTool(null), result && onResult(result));
     this.#setTool(new Tool(onDone));
   }
@@ -234,7 +269,11 @@ export class Bench {
 /** Resolves to the image, or to an Error that says why there is none. */
 async function loadImage(url) {
   const image = el("img", { src: url, alt: "" });
-  const loaded = await new Promise((resolve) => (image.onload = image.onerror = ({ type }) => resolve(type === "load")));
+  const loaded = await new Promise(
+    (resolve) => (image.onload = image.onerror = ({ type }) => resolve(type === "load")),
+  );
   if (loaded) return image;
-  return call(url).catch((error) => (error instanceof SyntaxError ? new Error("its file is damaged") : error));
+  return call(url).catch((error) =>
+    error instanceof SyntaxError ? new Error("its file is damaged") : error,
+  );
 }

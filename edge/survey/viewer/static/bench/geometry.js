@@ -7,7 +7,8 @@ export const pathsOf = (crack) => crack.here.flatMap((sighting) => sighting.path
 
 /** Left, top, right and bottom, with some of the surroundings. */
 export function around(points) {
-  const ends = (axis) => [Math.min, Math.max].map((most) => points.reduce((end, p) => most(end, p[axis]), points[0][axis]));
+  const ends = (axis) =>
+    [Math.min, Math.max].map((most) => points.reduce((end, p) => most(end, p[axis]), points[0][axis]));
   const [[left, right], [top, bottom]] = [ends(0), ends(1)];
   const margin = 30 + 0.08 * Math.max(right - left, bottom - top);
   return [left - margin, top - margin, right + margin, bottom + margin];

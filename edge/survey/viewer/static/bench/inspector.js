@@ -13,13 +13,23 @@ export function crackPanel(bench, crack) {
   const pressed = (...reviews) => (reviews.includes(crack.review) ? ".pressed" : "");
   const sighting = crack.here.find(({ id }) => id === crack.sighting_id) ?? crack.here[0];
   const profile = { onPoint: (point) => bench.pointAt(point), onPick: (point) => bench.lookAt(point) };
+  const caption = sheet.frame && crack.views.length > 1 ? "Width in this view" : "Width along the crack";
   const view = ({ frame_id, frame_number }) =>
-    button(`F${frame_number}`, null, () => bench.show({ frame: frame_id, crack }), frame_id === sheet.frame ? ".chip.pressed" : ".chip");
+    button(
+      `F${frame_number}`,
+      null,
+      () => bench.show({ frame: frame_id, crack }),
+      frame_id === sheet.frame ? ".chip.pressed" : ".chip",
+    );
   const mosaic = link({ page: "mosaic", survey: bench.survey, surface: crack.surface_id, crack: crack.id });
   return el(
     "section.crack",
     el("h2", crack.number, format.severityBadge(crack.severity), format.reviewBadge(crack)),
-    el(".headline", format.widest(crack), el("small", `${plusMinus(crack.max_width_uncertainty_mm)} at its widest`)),
+    el(
+      ".headline",
+      format.widest(crack),
+      el("small", `${plusMinus(crack.max_width_uncertainty_mm)} at its widest`),
+    ),
     el(
       ".buttons",
       button("Confirm", "C", keys.c, `.confirm${pressed("confirmed", "drawn")}`),
@@ -34,9 +44,13 @@ export function crackPanel(bench, crack) {
       ["Pattern", crack.pattern && `${crack.pattern}, ${crack.orientation_deg}°`],
       ["Filling", Boolean(crack.light_filled) && "lighter than the surface"],
       ["Confidence", !sighting?.drawn && format.percent(crack.confidence)],
-      ["Seen in", crack.views.length > 1 && el(".chips", crack.views.map(view), sheet.frame && el("a", { href: mosaic }, "mosaic"))],
+      [
+        "Seen in",
+        crack.views.length > 1 &&
+          el(".chips", crack.views.map(view), sheet.frame && el("a", { href: mosaic }, "mosaic")),
+      ],
     ]),
-    sighting && widthProfile(sighting, profile),
+    sighting && widthProfile(sighting, caption, profile),
   );
 }
 
@@ -45,11 +59,20 @@ export function framePanel(bench) {
   const scale = sheet.mm_per_px && `${Number(sheet.mm_per_px.toPrecision(3))} mm/px, ${sheet.scale_source}`;
   return el(
     "section.frame",
-    el("h2", `Frame F${sheet.number}`, format.verdictBadge(sheet.verdict), sheet.simulated && el("span.badge", "simulated")),
+    el(
+      "h2",
+      `Frame F${sheet.number}`,
+      format.verdictBadge(sheet.verdict),
+      sheet.simulated && el("span.badge", "simulated"),
+    ),
     el("p.source", sheet.source),
+    sheet.advice.length > 0 && el("h3", "Not judged, shaded yellow"),
     sheet.advice.map((advice) => el("p.advice", advice)),
     facts([
-      ["Judged", `${format.percent(sheet.coverage)} of ${sheet.picture_width_px} × ${sheet.picture_height_px} px`],
+      [
+        "Judged",
+        `${format.percent(sheet.coverage)} of ${sheet.picture_width_px} × ${sheet.picture_height_px} px`,
+      ],
       ["Scale", scale ?? "none, so sizes are in pixels"],
       ["Finest visible", sheet.finest_crack_mm && `${sheet.finest_crack_mm.toFixed(2)} mm`],
       ["Taken", format.moment(sheet.captured_at)],
@@ -77,10 +100,14 @@ export function surfacePanel({ sheet }) {
       ["Area", sheet.area_m2 && `${sheet.area_m2.toFixed(2)} m²`],
       ["Judged", format.percent(sheet.coverage)],
       ["Holes", format.count(sheet.holes.length)],
-      ["Scale", sheet.mm_per_px ? `${Number(sheet.mm_per_px.toPrecision(3))} mm/px, ${sheet.scale_source}` : "none"],
+      [
+        "Scale",
+        sheet.mm_per_px ? `${Number(sheet.mm_per_px.toPrecision(3))} mm/px, ${sheet.scale_source}` : "none",
+      ],
       ["Merged", format.moment(sheet.merged_at)],
     ]),
-    sheet.cracks_left_out > 0 && el("p.advice", `The ${format.count(sheet.cracks_left_out)} finest cracks are not drawn here.`),
+    sheet.cracks_left_out > 0 &&
+      el("p.advice", `The ${format.count(sheet.cracks_left_out)} finest cracks are not drawn here.`),
   );
 }
 
@@ -95,5 +122,9 @@ export function cracksPanel(bench) {
       el("span", format.length(crack)),
       el("span", format.reviewBadge(crack) ?? format.severityBadge(crack.severity)),
     );
-  return el("section", el("h3", `${format.counted(cracks.length, "crack")} in this picture`), cracks.slice(0, 200).map(row));
+  return el(
+    "section",
+    el("h3", `${format.counted(cracks.length, "crack")} in this picture`),
+    cracks.slice(0, 200).map(row),
+  );
 }

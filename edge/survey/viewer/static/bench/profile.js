@@ -7,7 +7,7 @@ import { apart } from "./geometry.js";
 const [WIDTH, HEIGHT, LEFT, TOP, BOTTOM] = [288, 128, 32, 8, 20];
 
 /** `onPoint` is given the place in the picture under the pointer, or null; `onPick` a clicked one. */
-export function widthProfile(sighting, { onPoint, onPick }) {
+export function widthProfile(sighting, caption, { onPoint, onPick }) {
   const inMm = sighting.max_width_mm !== null && sighting.max_width_px > 0;
   const unit = inMm ? "mm" : "px";
   const branches = samplesOf(sighting, inMm ? sighting.max_width_mm / sighting.max_width_px : 1);
@@ -19,12 +19,20 @@ export function widthProfile(sighting, { onPoint, onPick }) {
   const ceiling = (Math.floor(most / step) + 1) * step;
   const x = ({ along }) => LEFT + (along / (samples.at(-1).along || 1)) * (WIDTH - LEFT);
   const y = (width) => TOP + (1 - width / ceiling) * (HEIGHT - TOP - BOTTOM);
-  const position = (along) => (inMm ? distance((along * sighting.length_mm) / sighting.length_px) : `${along.toFixed(0)} px`);
+  const position = (along) =>
+    inMm ? distance((along * sighting.length_mm) / sighting.length_px) : `${along.toFixed(0)} px`;
 
-  const chart = svg("svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, class: "profile", role: "img", "aria-label": "Width along the crack" });
+  const chart = svg("svg", {
+    viewBox: `0 0 ${WIDTH} ${HEIGHT}`,
+    class: "profile",
+    role: "img",
+    "aria-label": caption,
+  });
   for (let width = 0; width < ceiling + step / 2; width += step) {
     chart.append(svg("path", { d: `M${LEFT} ${y(width)}H${WIDTH}`, class: "grid" }));
-    chart.append(svg("text", { x: LEFT - 5, y: y(width) + 3, "text-anchor": "end" }, Number(width.toPrecision(3))));
+    chart.append(
+      svg("text", { x: LEFT - 5, y: y(width) + 3, "text-anchor": "end" }, Number(width.toPrecision(3))),
+    );
   }
   for (const branch of branches) {
     const line = branch.map((sample) => `${x(sample)} ${y(sample.width)}`).join("L");
@@ -38,7 +46,9 @@ export function widthProfile(sighting, { onPoint, onPick }) {
   const reading = el("span", unit);
   const nearest = (event) => {
     const wanted = (event.offsetX / chart.clientWidth) * WIDTH;
-    return samples.reduce((best, sample) => (Math.abs(x(sample) - wanted) < Math.abs(x(best) - wanted) ? sample : best));
+    return samples.reduce((best, sample) =>
+      Math.abs(x(sample) - wanted) < Math.abs(x(best) - wanted) ? sample : best,
+    );
   };
   chart.onpointermove = (event) => {
     const sample = nearest(event);
@@ -52,11 +62,13 @@ export function widthProfile(sighting, { onPoint, onPick }) {
     onPoint(null);
   };
   chart.onclick = (event) => onPick(nearest(event).point);
-  return el("figure", el("figcaption", "Width along the crack", reading), chart);
+  return el("figure", el("figcaption", caption, reading), chart);
 }
 
 function samplesOf({ paths_px, widths_px }, perPixel) {
-  const measured = paths_px.map((path, index) => [path, widths_px[index] ?? []]).filter(([, widths]) => widths.length);
+  const measured = paths_px
+    .map((path, index) => [path, widths_px[index] ?? []])
+    .filter(([, widths]) => widths.length);
   let along = 0;
   return measured
     .sort(([a], [b]) => b.length - a.length)

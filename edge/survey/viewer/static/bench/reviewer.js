@@ -32,7 +32,9 @@ export class Reviewer {
     const crack = await this.#send("drawn", { frame_id, ...line });
     if (!crack) return null;
     const drawn = { ...crack, frame_id };
-    this.#done("Crack drawn and measured", drawn, (reviewer) => reviewer.#setStates([drawn], () => "rejected"));
+    this.#done("Crack drawn and measured", drawn, (reviewer) =>
+      reviewer.#setStates([drawn], () => "rejected"),
+    );
     return crack.id;
   }
 
@@ -40,7 +42,9 @@ export class Reviewer {
   async scale(sheet, ruler) {
     const [frame_id, before] = [sheet.frame, sheet.ruler];
     if (!(await this.#setScale(frame_id, ruler))) return;
-    this.#done(ruler ? "Scale set" : "Scale removed", { frame_id }, (reviewer) => reviewer.#setScale(frame_id, before));
+    this.#done(ruler ? "Scale set" : "Scale removed", { frame_id }, (reviewer) =>
+      reviewer.#setScale(frame_id, before),
+    );
   }
 
   undo() {
@@ -79,7 +83,9 @@ export class Reviewer {
   }
 
   async #send(path, body) {
-    const answer = await post(path, body).catch((error) => toast(`Not saved: ${error.message}`, { failure: true }));
+    const answer = await post(path, body).catch((error) =>
+      toast(`Not saved: ${error.message}`, { failure: true }),
+    );
     // Decisions and notes are already shown; anything else changes what is listed.
     await this.onSettled(!answer || !body.crack_ids);
     return answer;

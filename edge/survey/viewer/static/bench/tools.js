@@ -52,8 +52,13 @@ export class Ruler extends Tool {
   #askDistance() {
     const hint = `They are ${apart(...this.points).toFixed(0)} pixels apart. In millimetres, or add cm, m, in or ft.`;
     const dialog = ask({ title: "Distance between the points", hint }, (text) => {
-      const [, number, unit] = text.trim().toLowerCase().match(/^(\d*[.,]?\d+)\s*(mm|cm|m|in|ft)?$/) ?? [];
-      if (/^[1-9]\d{0,2},\d{3}$/.test(number)) return `${number} can be read two ways. Write it without the comma.`;
+      const [, number, unit] =
+        text
+          .trim()
+          .toLowerCase()
+          .match(/^(\d*[.,]?\d+)\s*(mm|cm|m|in|ft)?$/) ?? [];
+      if (/^[1-9]\d{0,2},\d{3}$/.test(number))
+        return `${number} can be read two ways. Write it without the comma.`;
       const distance_mm = Number(number?.replace(",", ".")) * UNITS_MM[unit ?? "mm"];
       if (!(distance_mm > 0)) return "Give a length, such as 300 or 1.2 m.";
       this.onDone({ ends_px: this.points, distance_mm });

@@ -9,18 +9,33 @@ import { currentRoute, remember } from "../route.js";
 import { elementChoices, filters, refill } from "./filters.js";
 
 const FILTERS = ["review", "element", "severity", "min_width_mm", "text"];
-const ORDERS = [[undefined, "Worst first"], ["longest", "Longest first"], ["doubtful", "Least certain first"], ["logged", "In survey order"]];
-const REVIEWS = [[undefined, "All but rejected"], ["unreviewed", "Unreviewed"], ["confirmed", "Confirmed"], ["drawn", "Drawn"], ["rejected", "Rejected"]];
+const ORDERS = [
+  [undefined, "Worst first"],
+  ["longest", "Longest first"],
+  ["doubtful", "Least certain first"],
+  ["logged", "In survey order"],
+];
+const REVIEWS = [
+  [undefined, "All but rejected"],
+  ["unreviewed", "Unreviewed"],
+  ["confirmed", "Confirmed"],
+  ["drawn", "Drawn"],
+  ["rejected", "Rejected"],
+];
 
 function render(crack) {
   const where = [crack.element, format.fileName(crack.source)].filter(Boolean).join(" · ");
   const title = el(`span.${crack.review}`, crack.number);
-  const state = [crack.note && el("span", { title: crack.note }, "✎"), format.reviewBadge(crack) ?? format.length(crack)];
+  const state = [
+    crack.note && el("span", { title: crack.note }, "✎"),
+    format.reviewBadge(crack) ?? format.length(crack),
+  ];
   return twoLines([title, format.severityBadge(crack.severity)], format.widest(crack), where, state);
 }
 
 function nothing() {
-  if (FILTERS.some((name) => name in currentRoute())) return empty("No crack matches", "Loosen the filters to see more.");
+  if (FILTERS.some((name) => name in currentRoute()))
+    return empty("No crack matches", "Loosen the filters to see more.");
   return empty("No cracks stand in this survey", "See Retake for anything that could not be judged.");
 }
 
@@ -45,7 +60,11 @@ export function cracksPage({ survey, crack, frame }) {
     relist: () => list.refresh(),
   });
   const { choice, typed } = filters(() => list.open());
-  const search = typed("text", { type: "search", placeholder: "Number, file or note" });
+  const search = typed("text", {
+    type: "search",
+    placeholder: "Search",
+    title: "A number, a file or a note",
+  });
   const fromSummary = el(".contents");
   const controls = el(
     ".filters",
@@ -67,9 +86,15 @@ export function cracksPage({ survey, crack, frame }) {
     onSummary(summary) {
       const grades = [...new Set(summary.cracks.map(({ severity }) => severity))];
       grades.sort((a, b) => (format.levels.get(b) ?? -1) - (format.levels.get(a) ?? -1));
-      const severities = [[undefined, "Any severity"], ...grades.map((grade) => [grade ?? "", grade ?? "Ungraded"])];
+      const severities = [
+        [undefined, "Any severity"],
+        ...grades.map((grade) => [grade ?? "", grade ?? "Ungraded"]),
+      ];
       const elements = elementChoices(summary);
-      refill(fromSummary, [elements, severities], () => [choice("element", "Element", elements), choice("severity", "Severity", severities)]);
+      refill(fromSummary, [elements, severities], () => [
+        choice("element", "Element", elements),
+        choice("severity", "Severity", severities),
+      ]);
     },
   };
 }

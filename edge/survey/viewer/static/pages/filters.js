@@ -11,13 +11,21 @@ export function filters(onChange) {
     onChange();
   };
   return {
-    choice: (name, label, choices) => select(label, choices, currentRoute()[name], (value) => change(name, value)),
+    choice: (name, label, choices) =>
+      select(label, choices, currentRoute()[name], (value) => change(name, value)),
     typed(name, properties) {
       let timer;
-      const input = el("input", { value: currentRoute()[name] ?? "", ariaLabel: properties.placeholder, ...properties });
+      const input = el("input", {
+        value: currentRoute()[name] ?? "",
+        ariaLabel: properties.placeholder,
+        ...properties,
+      });
       input.oninput = () => {
         clearTimeout(timer);
-        timer = setTimeout(() => input.isConnected && change(name, input.value.trim() || undefined), TYPING_PAUSE_MS);
+        timer = setTimeout(
+          () => input.isConnected && change(name, input.value.trim() || undefined),
+          TYPING_PAUSE_MS,
+        );
       };
       return input;
     },

@@ -8,14 +8,28 @@ import { List, twoLines } from "../list.js";
 import { currentRoute, remember } from "../route.js";
 import { elementChoices, filters, refill } from "./filters.js";
 
-const ORDERS = [[undefined, "Worst first"], ["logged", "In survey order"], ["newest", "Newest first"]];
-const VERDICTS = [[undefined, "Any verdict"], ["cracked", "Cracked"], ["incomplete", "Incomplete"], ["clear", "Clear"]];
-const SCALES = [[undefined, "Any scale"], ["true", "Without a scale"]];
+const ORDERS = [
+  [undefined, "Worst first"],
+  ["logged", "In survey order"],
+  ["newest", "Newest first"],
+];
+const VERDICTS = [
+  [undefined, "Any verdict"],
+  ["cracked", "Cracked"],
+  ["incomplete", "Incomplete"],
+  ["clear", "Clear"],
+];
+const SCALES = [
+  [undefined, "Any scale"],
+  ["true", "Without a scale"],
+];
 
 function render(frame) {
   const where = [frame.element, format.fileName(frame.source)].filter(Boolean).join(" · ");
   const badge = format.severityBadge(frame.severity) ?? format.verdictBadge(frame.verdict);
-  const state = frame.cracks ? format.counted(frame.cracks, "crack") : `${format.percent(frame.coverage)} judged`;
+  const state = frame.cracks
+    ? format.counted(frame.cracks, "crack")
+    : `${format.percent(frame.coverage)} judged`;
   return twoLines([`F${frame.frame_number}`, badge], format.widest(frame), where, state);
 }
 
@@ -36,9 +50,18 @@ export function framesPage({ survey, frame }) {
   });
   const bench = new Bench(survey, { relist: () => list.refresh() });
   const { choice, typed } = filters(() => list.open());
-  const search = typed("text", { type: "search", placeholder: "Number or file", className: "wide" });
+  const search = typed("text", {
+    type: "search",
+    placeholder: "Search by number or file",
+    className: "wide",
+  });
   const fromSummary = el(".contents");
-  const choices = [choice("order", "Order", ORDERS), choice("verdict", "Verdict", VERDICTS), fromSummary, choice("unscaled", "Scale", SCALES)];
+  const choices = [
+    choice("order", "Order", ORDERS),
+    choice("verdict", "Verdict", VERDICTS),
+    fromSummary,
+    choice("unscaled", "Scale", SCALES),
+  ];
 
   return {
     nodes: [el(".side", el(".filters", search, choices), list.node), bench.nodes],

@@ -28,7 +28,10 @@ export function mosaicPage({ survey, surface, crack }) {
     },
     render,
     nothing: () =>
-      empty("Not merged", "Until it is, a crack that shows in several pictures is listed once for each of them."),
+      empty(
+        "Not merged",
+        "Until it is, a crack that shows in several pictures is listed once for each of them.",
+      ),
   });
   const bench = new Bench(survey, { relist: () => list.refresh() });
   const merge = button("Merge overlapping frames", null, () => post("merge", { survey }), ".wide");

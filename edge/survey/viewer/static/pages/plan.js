@@ -7,6 +7,7 @@ import { go } from "../route.js";
 import { Stage } from "../stage.js";
 
 const EXTENT = 1000; // of the plane that the places are laid out on
+const MOST_LABELS = 60;
 const METRES_PER_DEGREE = 111_320;
 const KINDS = {
   clear: ["#6b7685", "clear"],
@@ -22,11 +23,16 @@ const LAYOUTS = {
   "GPS, north up": {
     has: ({ latitude }) => latitude !== null,
     place: ({ latitude, longitude }, origin) => [
-      (((longitude - origin.longitude + 540) % 360) - 180) * Math.cos((origin.latitude * Math.PI) / 180) * METRES_PER_DEGREE,
+      (((longitude - origin.longitude + 540) % 360) - 180) *
+        Math.cos((origin.latitude * Math.PI) / 180) *
+        METRES_PER_DEGREE,
       (latitude - origin.latitude) * METRES_PER_DEGREE,
     ],
   },
-  "Robot's x and y": { has: ({ x_m, y_m }) => x_m !== null && y_m !== null, place: ({ x_m, y_m }) => [x_m, y_m] },
+  "Robot's x and y": {
+    has: ({ x_m, y_m }) => x_m !== null && y_m !== null,
+    place: ({ x_m, y_m }) => [x_m, y_m],
+  },
   Chainage: {
     has: ({ chainage_m }) => chainage_m !== null,
     place: ({ chainage_m, max_width_mm }) => [chainage_m, max_width_mm ?? 0],
@@ -45,12 +51,34 @@ function layOut(frames, { has, place, isChart }) {
   const margin = EXTENT / 16;
   const toPlane = ([x, y]) => [margin + (x - left) / perX, margin + ((isChart ? height : top) - y) / perY];
   placed.forEach((frame, index) => (frame.point = toPlane(points[index])));
-  return { placed, perX, perY, toPlane, isChart, left, right, height, size: [(right - left) / perX + 2 * margin, height / perY + 2 * margin] };
+  return {
+    placed,
+    perX,
+    perY,
+    toPlane,
+    isChart,
+    left,
+    right,
+    height,
+    size: [(right - left) / perX + 2 * margin, height / perY + 2 * margin],
+  };
+}
+
+/** Its squares are as long as the scale bar. */
+function paintGrid(context, stage, { perX }) {
+  const step_px = (stage.barLength(perX) / perX) * stage.view.zoom;
+  const [left, top] = stage.toScreen([0, 0]);
+  context.fillStyle = "#252c36";
+  for (let x = left % step_px; x < stage.width; x += step_px) context.fillRect(x, 0, 1, stage.height);
+  for (let y = top % step_px; y < stage.height; y += step_px) context.fillRect(0, y, stage.width, 1);
 }
 
 function paintAxes(context, stage, { toPlane, perX, perY, left, height }) {
   const screen = (x, y) => stage.toScreen(toPlane([x, y]));
-  const [across, up] = [format.roundDown((180 * perX) / stage.view.zoom), format.roundDown((120 * perY) / stage.view.zoom)];
+  const [across, up] = [
+    format.roundDown((180 * perX) / stage.view.zoom),
+    format.roundDown((120 * perY) / stage.view.zoom),
+  ];
   const first = left - (screen(left, 0)[0] * perX) / stage.view.zoom;
   const rule = (box, text, ...at) => {
     context.fillStyle = "#2c343f";
@@ -73,11 +101,15 @@ export function planPage({ survey }) {
   const nearest = ([x, y]) => {
     const away = ({ point }) => Math.hypot(point[0] - x, point[1] - y) * stage.view.zoom;
     // Of frames at one spot, the worst is drawn last, and so is the one meant.
-    return plan.placed.reduce((best, frame) => (away(frame) <= (best ? away(best) : 12) ? frame : best), null);
+    return plan.placed.reduce(
+      (best, frame) => (away(frame) <= (best ? away(best) : 12) ? frame : best),
+      null,
+    );
   };
   const stage = new Stage({
     paint(context) {
-      if (plan.isChart) paintAxes(context, stage, plan);
+      if (!plan) return;
+      (plan.isChart ? paintAxes : paintGrid)(context, stage, plan);
       const radius = plan.placed.length > 2000 ? Math.min(1.5 * Math.max(stage.view.zoom, 1) ** 0.5, 6) : 6;
       for (const frame of hovered ? [...plan.placed, hovered] : plan.placed) {
         const [x, y] = stage.toScreen(frame.point);
@@ -86,8 +118,9 @@ export function planPage({ survey }) {
         context.beginPath();
         context.arc(x, y, radius, 0, 2 * Math.PI);
         context.fill();
+        if (plan.placed.length <= MOST_LABELS) context.fillText(`F${frame.frame_number}`, x + 10, y + 4);
       }
-      if (!plan.isChart) stage.paintScaleBar(context, plan.perX, (size) => `${size} m`);
+      if (!plan.isChart) stage.paintScaleBar(context, plan.perX, "m");
     },
     onHover(point) {
       const frame = nearest(point);
@@ -105,12 +138,17 @@ export function planPage({ survey }) {
   function show(name, fit) {
     const usable = Object.keys(LAYOUTS).filter((layout) => frames.some(LAYOUTS[layout].has));
     if (!usable.length) {
-      return fill(body, empty("No positions", "No frame of this survey has a GPS fix, a robot's pose or a chainage."));
+      return fill(
+        body,
+        empty("No positions", "No frame of this survey has a GPS fix, a robot's pose or a chainage."),
+      );
     }
     plan = layOut(frames, LAYOUTS[(chosen = name ?? usable[0])]);
     const names = new Map(plan.placed.map(({ kind, severity }) => [kind, KINDS[kind][1] ?? severity]));
     const key = [...names].reverse().map(([kind, text]) => el(`span.key.${kind}`, text));
-    const layouts = usable.map((layout) => button(layout, null, () => show(layout, true), layout === chosen ? ".pressed" : ""));
+    const layouts = usable.map((layout) =>
+      button(layout, null, () => show(layout, true), layout === chosen ? ".pressed" : ""),
+    );
     const caption = `Camera positions of ${format.counted(plan.placed.length, "frame")}${plan.isChart ? ", by widest crack" : ""}`;
     fill(toolbar, el(".group", layouts), button("Fit", "F", stage.keys.f), el("span.caption", caption), key);
     if (!stage.node.isConnected) fill(body, toolbar, stage.node);

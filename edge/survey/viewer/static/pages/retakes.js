@@ -13,7 +13,10 @@ function render(retake) {
     ? retake.area_m2 && `${Number(retake.area_m2.toPrecision(2))} m²`
     : `${format.percent(retake.coverage)} judged`;
   const file = [retake.element, format.fileName(retake.source)].filter(Boolean).join(" · ");
-  return [twoLines(title, size, isHole ? `near ${file}` : file), retake.advice.map((advice) => el("p.advice", advice))];
+  return [
+    twoLines(title, size, isHole ? `near ${file}` : file),
+    retake.advice.map((advice) => el("p.advice", advice)),
+  ];
 }
 
 export function retakesPage({ survey }) {
@@ -26,10 +29,16 @@ export function retakesPage({ survey }) {
     },
     key: (row) => (row.surface_id ? `${row.surface_id} ${row.index}` : row.frame_id),
     onSelect: (row) =>
-      bench.show(row && (row.surface_id ? { surface: row.surface_id, outline: row.outline_px } : { frame: row.frame_id })),
+      bench.show(
+        row &&
+          (row.surface_id ? { surface: row.surface_id, outline: row.outline_px } : { frame: row.frame_id }),
+      ),
     render,
     nothing: () =>
-      empty("Nothing to retake", "The pictures could be judged. Gaps between them show only once the survey is merged."),
+      empty(
+        "Nothing to retake",
+        "The pictures could be judged. Gaps between them show only once the survey is merged.",
+      ),
   });
   const bench = new Bench(survey, { relist: () => list.refresh() });
 

@@ -1,0 +1,261 @@
+"""The engineer's job, in Chromium, against one running `edge-survey view`. Each test has its own survey."""
+
+import io
+import re
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import urlencode, urlsplit
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from tests.browser import CHROMIUM, chromium, viewer
+from tests.scripted import Script, column, log_frames
+from tests.viewer.desk import findings, overlapping, photo
+
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium: apt install chromium")
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    data = tmp_path_factory.mktemp("data")
+    log_frames(data, [photo(0)], survey="sound")
+    with viewer(data) as (url, _), chromium() as browser:
+        yield data, url, browser.new_context(viewport={"width": 1200, "height": 640})
+
+
+class Screen:
+    def __init__(self, page, data, url, survey):
+        self.page, self.data, self.url, self.survey = page, data, url, survey
+        self.rows, self.panel = page.locator(".row"), page.locator("aside")
+
+    def log(self, frames, **options):
+        return log_frames(self.data, frames, survey=self.survey, **options)
+
+    def open(self, tab, **query):
+        self.page.goto(f"{self.url}#/{tab}?{urlencode({'survey': self.survey, **query})}")
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+
+    def answer(self, text):
+        self.page.keyboard.type(text)
+        self.press("Enter")
+
+    def click_picture(self, x_px, y_px):
+        """In a picture of 224 px, once it has been laid out."""
+        expect(self.page.locator(".stage img")).to_have_attribute("style", re.compile("scale"))
+        box = self.page.locator(".stage img").bounding_box()
+        zoom = box["width"] / 224
+        self.page.mouse.click(box["x"] + (x_px + 0.5) * zoom, box["y"] + (y_px + 0.5) * zoom)
+
+    def colourful_px(self):
+        self.page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+        pixels = np.array(
+            Image.open(io.BytesIO(self.page.screenshot(clip=self.page.locator(".stage").bounding_box())))
+        )
+        return int((np.ptp(pixels[..., :3], axis=2) > 100).sum())
+
+    def saved(self):
+        self.page.evaluate("import('/static/api.js').then((api) => api.get('pulse'))")  # waits for the writes
+        return findings(self.data, self.survey)
+
+
+@pytest.fixture
+def screen(served, request):
+    data, url, context = served
+    page, faults = context.new_page(), []
+    page.on("pageerror", lambda error: faults.append(error.stack))
+    page.on("request", lambda sent: urlsplit(sent.url).hostname == "127.0.0.1" or faults.append(sent.url))
+    yield Screen(page, data, url, request.node.name)
+    page.close()
+    assert faults == []
+
+
+def test_it_listens_on_loopback_only(served):
+    port = urlsplit(served[1]).port
+    sockets = [
+        line.split() for table in Path("/proc/net").glob("tcp*") for line in table.read_text().splitlines()
+    ]
+    listening = [fields[1] for fields in sockets if fields[3] == "0A" and fields[1].endswith(f":{port:04X}")]
+    assert listening == [f"0100007F:{port:04X}"]
+
+
+def test_reviewing_from_the_keyboard_however_fast(screen):
+    screen.log([photo(n, 12 - 2 * n) for n in range(5)])
+    screen.open("cracks")
+    expect(screen.rows).to_have_count(5)
+    screen.press("c", "x", "j", "n")
+    screen.answer("check, xd")
+    screen.press("x", "c")
+    assert [(crack.review, crack.note) for crack in screen.saved()] == [
+        ("confirmed", ""),
+        ("rejected", ""),
+        ("unreviewed", ""),
+        ("rejected", "check, xd"),
+        ("confirmed", ""),
+    ]
+    screen.press("u", "Control+z")
+    assert [crack.review for crack in screen.saved()][3:] == ["unreviewed", "unreviewed"]
+    expect(screen.page.locator("#progress")).to_have_text("2 of 5 reviewed")
+    screen.page.reload()
+    expect(screen.rows).to_have_count(4)
+    expect(screen.panel.locator(".note")).to_have_text("check, xd")
+
+
+def test_rejecting_down_a_long_list_skips_nothing(screen):
+    screen.log([photo(n, 4 + n) for n in range(3)], script=Script(copies=40))
+    screen.open("cracks", review="unreviewed")
+    expect(screen.rows).to_have_count(100)
+    expect(screen.panel).to_contain_text("40 cracks in this picture")
+    screen.press("Shift+X")
+    screen.rows.last.scroll_into_view_if_needed()
+    expect(screen.rows).to_have_count(120)
+    assert sum(crack.review == "rejected" for crack in screen.saved()) == 40
+
+
+def test_setting_a_scale_and_drawing_a_crack(screen):
+    screen.log([photo(1, 5, scale=None)])
+    screen.open("frames")
+    expect(screen.panel).to_contain_text("sizes are in pixels")
+    screen.press("s")
+    screen.click_picture(12, 30)
+    screen.click_picture(212, 30)
+    screen.answer("1,000")
+    expect(screen.page.locator(".complaint")).to_contain_text("two ways")
+    screen.page.locator("dialog input").fill("4,0 cm")
+    screen.press("Enter")
+    expect(screen.panel).to_contain_text(re.compile(r"0\.(2|199|201) mm/px, clicked"))
+    screen.press("d")
+    for x_px in (30, 90, 150):
+        screen.click_picture(x_px, 103)
+    screen.press("Backspace", "Enter")
+    expect(screen.panel.locator(".crack h2")).to_contain_text("drawn")
+    found, drawn = sorted(screen.saved(), key=lambda crack: crack.number)
+    assert [found.width_mm, drawn.width_mm, drawn.length_mm] == pytest.approx([1, 1, 12], rel=0.1)
+    screen.press("u", "u")
+    assert {(crack.review, crack.length_mm) for crack in screen.saved()} == {
+        ("unreviewed", None),
+        ("rejected", None),
+    }
+
+
+def test_the_overlay_the_zoom_and_the_width_profile(screen):
+    screen.log([photo(1, 14)])
+    screen.open("frames")
+    screen.click_picture(90, 107)
+    screen.panel.locator(".profile").hover()
+    expect(screen.panel.locator("figcaption")).to_contain_text(re.compile(r"1\.[34]\d mm at \d+ mm"))
+    assert screen.colourful_px() > 500
+    screen.press("o")
+    assert screen.colourful_px() == 0
+    screen.press("0")
+    expect(screen.page.locator(".stage img")).to_have_attribute("style", re.compile(r"scale\(1\)"))
+    screen.page.locator(".stage").hover()
+    screen.page.mouse.wheel(0, -500)
+    expect(screen.page.locator(".stage img")).to_have_attribute("style", re.compile(r"scale\(2\.718"))
+
+
+def test_new_frames_appear_by_themselves(screen):
+    screen.log([photo(1)])
+    screen.open("frames", order="newest")
+    expect(screen.panel).to_contain_text("1.png")
+    screen.log([photo(2, 4)])
+    expect(screen.rows).to_have_count(2)
+    expect(screen.panel).to_contain_text("2.png")
+
+
+def test_merging_gives_a_mosaic_and_one_crack(screen):
+    screen.log(overlapping())
+    screen.open("mosaic")
+    screen.page.get_by_text("Merge overlapping frames").click()
+    expect(screen.panel).to_contain_text("1 crack in this picture")
+    assert screen.page.locator(".stage img").evaluate("(image) => image.naturalWidth") == pytest.approx(
+        748, abs=20
+    )
+    screen.press("ArrowRight", "c", "1")
+    expect(screen.rows).to_have_text([re.compile("C1.*confirmed")])
+    expect(screen.panel.locator("button.chip")).to_have_count(3)
+
+
+def test_the_plan_the_chainage_and_the_retakes(screen):
+    places = [{"latitude": 50 + n * 1e-4, "longitude": 8.0, "chainage_m": 10.0 * n} for n in range(3)]
+    screen.log([photo(n, 4, position=place, dark=n == 2) for n, place in enumerate(places)])
+    screen.open("plan")
+    screen.page.get_by_role("button", name="Chainage").click()
+    expect(screen.page.locator(".caption")).to_contain_text("3 frames, by widest crack")
+    assert screen.colourful_px() > 100
+    screen.page.get_by_role("button", name="GPS").click()
+    screen.page.locator(".stage").click()
+    expect(screen.panel).to_contain_text("chainage 10.00 m")
+    screen.press("5")
+    expect(screen.rows).to_have_text([re.compile("2.png.*too dark")])
+
+
+def test_a_missing_picture_spoils_only_its_own_entry(screen):
+    lost, _ = screen.log([photo(1, 8), photo(2, 4)])
+    (screen.data / lost["picture"]).unlink()
+    screen.open("cracks")
+    expect(screen.page.locator(".notice")).to_contain_text("is missing")
+    expect(screen.panel).to_contain_text("1.png")
+    screen.press("j")
+    expect(screen.page.locator(".stage img")).to_be_visible()
+    expect(screen.page.locator(".notice")).to_be_hidden()
+
+
+def test_names_and_notes_stay_text(screen):
+    screen.survey = markup = '<b id="planted">a & b?c=#%20 "ü"'
+    screen.log([photo(1, 4, f"{markup}/{markup}/{markup}.png")])
+    screen.page.goto(screen.url)
+    screen.page.get_by_role("link", name=markup).click()
+    expect(screen.rows).to_contain_text([f"{markup} · {markup}.png"])
+    screen.press("n")
+    screen.answer(markup)
+    expect(screen.panel.locator(".note")).to_have_text(markup)
+    expect(screen.page.locator("#planted")).to_have_count(0)
+
+
+def test_every_page_of_a_survey_without_cracks_says_so(screen):
+    screen.survey = "sound"
+    screen.open("cracks")
+    for key, words in {
+        "1": "No cracks",
+        "3": "Not merged",
+        "4": "No positions",
+        "5": "Nothing to retake",
+    }.items():
+        screen.press(key)
+        expect(screen.page.locator("main")).to_contain_text(words)
+    screen.survey = "unknown"
+    screen.open("cracks")
+    expect(screen.page.locator("main")).to_contain_text("its surveys are: 'sound'")
+
+
+def test_a_page_of_another_site_gets_nothing(screen):
+    class Blank(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Type", "text/html")
+            self.end_headers()
+
+    [record] = screen.log([photo(1, 4)])
+    body = {"frame_id": record["frame"], "crack_ids": [record["cracks"][0]["id"]], "state": "rejected"}
+    with ThreadingHTTPServer(("127.0.0.1", 0), Blank) as other:
+        threading.Thread(target=other.serve_forever, daemon=True).start()
+        screen.page.goto(f"http://127.0.0.1:{other.server_port}/")
+        other.shutdown()
+    attempts = """async ([url, body]) => {
+        const headers = { "Content-Type": "application/json" };
+        const json = { method: "POST", body: JSON.stringify(body), headers };
+        await fetch(url + "api/state", { ...json, mode: "no-cors" }).catch(() => {});
+        const image = Object.assign(new Image(), { src: url + "api/picture?id=" + body.frame_id });
+        const tries = [fetch(url + "api/surveys"), fetch(url + "api/state", json), image.decode()];
+        return (await Promise.allSettled(tries)).map(({ status }) => status);
+    }"""
+    assert screen.page.evaluate(attempts, [screen.url, body]) == ["rejected"] * 3
+    assert column(screen.data, f"SELECT id FROM reviews WHERE survey = '{screen.survey}'") == []
