@@ -21,3 +21,4 @@ def test_the_unit_is_exposed_no_more_than_3_and_hides_no_device():
     subprocess.run(["systemd-analyze", "security", "--offline=true", "--threshold=30", UNIT], check=True)
     keys = {line.partition("=")[0] for line in UNIT.read_text().splitlines()}
     assert keys.isdisjoint({"PrivateDevices", "DeviceAllow", "DevicePolicy", "ProtectClock"})
+    assert "MemoryDenyWriteExecute" not in keys  # the gate compiles its inner loops
