@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from calibration.scores import TRUE_SHARE, near_label
 from edge.records.arrays import Floats, Grey, Indices, Mask
 from edge.vision.candidates import find_candidates
-from edge.vision.network import NEAR_CODE, Network
+from edge.vision.network import Network
+from edge.vision.response import NEAR_CODE
 from edge.vision.traits import TRAITS, describe
 
 _EVIDENCE = list(TRAITS).index("evidence")

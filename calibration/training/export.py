@@ -16,7 +16,8 @@ from torch import Tensor, nn
 from calibration.training.network import FEATURE_STEP, CrackNetwork, from_codes, refiner_input
 from edge.records.arrays import Grey
 from edge.vision.contrast import CODES_PER_UNIT, NEUTRAL, local_contrast, to_cells
-from edge.vision.network import LOGIT_STEP, LOGIT_ZERO, REFINER_FILE, TRUNK_FILE, patch_cells
+from edge.vision.network import REFINER_FILE, TRUNK_FILE, patch_cells
+from edge.vision.response import LOGIT_STEP, LOGIT_ZERO
 
 _RANGE_SQUARES = 128  # the likeliest of each picture set the refiner's ranges
 # The step and zero of the codes at each end of the graphs.

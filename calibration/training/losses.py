@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from calibration.training.labels import BESIDE, CRACK, UNSURE
-from edge.vision.network import NEAR_LOGIT
+from edge.vision.response import NEAR_LOGIT
 
 SHORT_CRACK_PX = 150  # the area of the least crack worth finding
 SHORT_CRACK_SQUARES = 8

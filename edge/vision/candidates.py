@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from edge.records.arrays import Grey, Indices
 from edge.vision.contrast import CELL_PX
-from edge.vision.network import NEAR_CODE, Response
+from edge.vision.response import NEAR_CODE, Response
 
 SEED_CODE = NEAR_CODE + 16  # a chance of 73% that a crack runs close by
 FEWEST_SEED_PIXELS = 6  # in a fragment

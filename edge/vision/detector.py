@@ -9,7 +9,8 @@ from edge.vision.candidates import find_candidates
 from edge.vision.detection import Detection
 from edge.vision.head import HEAD_FILE, Head
 from edge.vision.model_folder import Model
-from edge.vision.network import NEAR_CODE, SURE_CODE, Network
+from edge.vision.network import Network
+from edge.vision.response import NEAR_CODE, SURE_CODE
 from edge.vision.traits import describe
 
 

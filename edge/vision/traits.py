@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 
 from edge.records.arrays import Floats
 from edge.vision.candidates import Candidates, largest, means, on_main_axis
-from edge.vision.network import NEAR_CODE, SURE_CODE
+from edge.vision.response import NEAR_CODE, SURE_CODE
 
 # Each trait, with the only way in which it may move the odds of a crack (0: either way).
 TRAITS = {
