@@ -11,7 +11,7 @@ from edge.records.tiles import IGNORED, UNJUDGED
 
 
 def frame_outline_px(width_px: int, height_px: int) -> NDArray[np.float64]:
-    return np.array([(0, 0), (width_px, 0), (width_px, height_px), (0, height_px)]) - 0.5
+    return np.asarray(np.subtract([(0, 0), (width_px, 0), (width_px, height_px), (0, height_px)], 0.5))
 
 
 def unjudged_outlines_px(record: Record) -> Iterator[NDArray[np.float64]]:
@@ -38,4 +38,4 @@ def _marks(record: Record) -> NDArray[np.str_]:
 def _tile_corners_px(record: Record) -> NDArray[np.float64]:
     sides_px = record["picture_width_px"], record["picture_height_px"]
     edges = ([*range(0, side, record["tiles"]["size"]), side] for side in sides_px)
-    return np.dstack(np.meshgrid(*edges)) - 0.5
+    return np.asarray(np.dstack(np.meshgrid(*edges)) - 0.5)

@@ -33,7 +33,7 @@ def stored_frames(db: Database, survey: str) -> list[Record]:
 
 
 def usual_table(records: list[Record]) -> str | None:
-    names = Counter(record["severity_table"] for record in records)
+    names: Counter[str | None] = Counter(record["severity_table"] for record in records)
     return max(names, key=names.__getitem__)
 
 

@@ -15,8 +15,10 @@ from pycocotools.coco import COCO
 
 from edge.cli.survey.export import FORMATS
 from edge.records.scale import Scale
+from edge.store.log import Log
 from edge.survey.exports import WRITERS, dxf
 from edge.survey.exports.lines import ribbon, simplified
+from edge.survey.reviewing import add_drawn
 from tests.deliverables.surveys import photo, review
 from tests.scripted import edge_survey, log_frames
 
@@ -193,6 +195,15 @@ def test_a_merged_crack_is_one_row_one_line_and_a_mask_in_each_picture(data, wal
     assert [(note["image_id"], note["attributes"]["number"]) for note in notes] == [
         (n, "C1") for n in (1, 2, 3)
     ]
+
+
+def test_a_crack_drawn_since_the_merge_is_in_every_format(data, wall):
+    with Log(data) as log:
+        log.write(add_drawn, wall[0]["frame"], wall[1]["cracks"][0])
+    assert sorted(row["review"] for row in csv_rows(export(data, "csv"))) == ["drawn", "unreviewed"]
+    labels = gdal_layers(export(data, "dxf"))["LABELS"]
+    assert sorted(label["Text"].split()[0] for label in labels) == ["C1", "F1-2"]
+    assert len(COCO(export(data, "coco")).anns) == 4
 
 
 def test_without_a_name_every_survey_is_exported(data, bridge):

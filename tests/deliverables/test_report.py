@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from edge.records.frame import Frame
 from edge.records.scale import Scale
 from edge.survey.report.plan import Station, draw_plan
 from tests.deliverables.surveys import photo, review
@@ -81,6 +82,14 @@ def test_cracks_are_grouped_by_element_and_severity_under_numbers_that_last(data
     assert "1 confirmed, 0 drawn by hand, and 1 rejected and left out. Not reviewed: 2" in report(data).text
 
 
+def test_the_roughest_surface_keeps_a_close_up_small(data):
+    grey = np.random.default_rng(0).integers(101, 256, (900, 1200), np.uint8)
+    grey[400:440, 300:900] = 40
+    Image.fromarray(grey).save(png := io.BytesIO(), "PNG")
+    log_frames(data, [Frame(grey, png.getvalue(), ".png", "rough.png")])
+    assert 30_000 < len(report(data).close_up("F1-1").html) < 75_000
+
+
 def test_only_the_worst_get_close_ups(data, bridge):
     page = report(data, "--close-ups", 2)
     assert [found["id"] for found in page.all("section", "close-up")] == ["s1-F1-1", "s1-F3-1"]
@@ -108,7 +117,7 @@ def test_a_ruler_laid_on_the_close_up_reads_the_cracks_width(data, scale, width_
     [
         (photo(1, "a.png"), "No cracks were found in this survey of 1 frame.", "Schedule"),
         (photo(1, "a.png", dark=True), "Nothing could be judged", "No cracks"),
-        (photo(1, "a.png", 6, scale=None), "This survey has no scale", " mm "),
+        (photo(1, "a.png", 6, scale=None), "It has no scale", " mm "),
         (
             photo(1, "a.png", 6, Scale("given", 9), length_px=100),
             "wider than the limit of 0.3 mm",

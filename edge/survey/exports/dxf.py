@@ -86,7 +86,7 @@ def _panels(job: Job, survey: str) -> Iterator[Panel]:
                 frame_outline_px(surface["width_px"], surface["height_px"]),
                 [hole["outline_px"] for hole in surface["holes"]],
             )
-        elif not surface and frame["scale"] and frame["crack_count"]:
+        if frame["scale"] and frame["crack_count"]:  # merged or not: a crack may have been drawn since
             panels[frame["frame"]] = Panel(
                 row,
                 f"frame {frame['number']}: {name}",
@@ -164,7 +164,8 @@ class _Drawing:
             else f"{finding.max_width_mm or 0:.2f}"
         )
         x_mm, y_mm = place(crack["max_width_at_px"] or crack["paths_px"][0][0])[0]
-        self._text(f"{finding.number}  {width} mm", (x_mm + text_mm / 2, y_mm), text_mm, LABELS)
+        doubt = " (doubtful)" if finding.doubtful else ""
+        self._text(f"{finding.number}  {width} mm{doubt}", (x_mm + text_mm / 2, y_mm), text_mm, LABELS)
 
     def _line(self, points_mm: Line, layer: str, *, closed: bool = False, number: str | None = None) -> None:
         line = self._space.add_lwpolyline([], close=closed, dxfattribs={"layer": layer})

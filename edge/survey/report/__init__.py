@@ -19,7 +19,7 @@ from edge.survey.report.chapter import Chapter, compose
 from edge.survey.report.mosaics import MAX_CRACKS_DRAWN
 from edge.survey.report.schedule import DOUBTFUL
 
-MAX_CRACKS = 250_000  # some 8,000 pages
+MAX_CRACKS = 250_000  # the schedule is built in memory
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,8 @@ class Options:
 
 def write_report(db: Database, folder: Path, survey: str | None, options: Options, out: Path) -> list[str]:
     """A chapter for the survey, or for each if none is named. Returns what its author should know."""
-    surveys, remarks = chosen_surveys(db, survey), []
+    surveys = chosen_surveys(db, survey)
+    remarks: list[str] = []
     if sum(tally.cracks for name in surveys for tally in tally_cracks(db, name)) > MAX_CRACKS:
         raise InputError(f"a report lists {MAX_CRACKS:,} cracks at most: merge them, or give --survey")
 

@@ -21,7 +21,7 @@ from edge.survey.report.coverage import Surface
 from edge.survey.report.figures import Box, Figure, Picture, embedded
 from edge.survey.report.schedule import Entry
 
-MAX_THREADS = 4  # each holds a whole picture
+PIXELS_AT_ONCE = 64_000_000  # each thread holds a whole picture
 _HEIGHT = 750
 _LEAST_DETAIL_PX, _DETAIL_PER_WIDTH = 320, 12
 # The longest side in pixels, and the bytes. 200 of each come to 15 MB in the page.
@@ -41,28 +41,32 @@ def illustrate(db: Database, folder: Path, surfaces: dict[str, Surface], close_u
     by_frame: dict[str, list[CloseUp]] = defaultdict(list)
     for close_up in close_ups:
         by_frame[close_up.finding.frame_id].append(close_up)
+    homographies = {
+        placement["frame_id"]: placement["homography"]
+        for surface_id in {close_up.finding.surface_id for close_up in close_ups}
+        if surface_id
+        for placement in merges.placements(db, surface_id)
+    }
+    largest_px = 1
     for frame_id, own in by_frame.items():
         record = reviewed_record(db, frame_id)
         assert record is not None
-        scale = _scale(db, record, surfaces.get(own[0].finding.surface_id or ""))
+        largest_px = max(largest_px, record["picture_width_px"] * record["picture_height_px"])
+        scale = _scale(record, surfaces.get(own[0].finding.surface_id or ""), homographies)
         for close_up in own:
             _lay_out(close_up, record, scale)
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS)) as threads:
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, PIXELS_AT_ONCE // largest_px) or 1) as threads:
         list(threads.map(lambda own: _add_pictures(folder, own), by_frame.values()))
 
 
-def _scale(db: Database, record: Record, surface: Surface | None) -> Scale | None:
+def _scale(record: Record, surface: Surface | None, homographies: dict[str, list[float]]) -> Scale | None:
     """That by which the crack was measured: a merged frame may have its scale from its neighbours."""
     own = Scale.from_record(record["scale"]) if record["scale"] else None
     if not (surface and surface["mm_per_px"]):
         return own
-    placement = next(
-        one for one in merges.placements(db, surface["id"]) if one["frame_id"] == record["frame"]
-    )
-    to_mm = np.diag([surface["mm_per_px"]] * 2 + [1]) @ np.reshape(placement["homography"], (3, 3))
-    return Scale(
-        "surface", surface["mm_per_px"], lens=own.lens if own else None, homography=tuple(to_mm.flat)
-    )
+    mm_per_px = surface["mm_per_px"]
+    to_mm = np.diag([mm_per_px, mm_per_px, 1]) @ np.reshape(homographies[record["frame"]], (3, 3))
+    return Scale("surface", mm_per_px, lens=own.lens if own else None, homography=tuple(to_mm.flat))
 
 
 def _lay_out(close_up: CloseUp, record: Record, scale: Scale | None) -> None:

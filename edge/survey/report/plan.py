@@ -11,7 +11,7 @@ from edge.survey.report.figures import WIDTH, Bar, Label, add_label, bar_text, l
 
 METRES_PER_DEGREE = 111_200
 _KINDS = {"local": ("x_m", "y_m"), "geographic": ("longitude", "latitude"), "chainage": ("chainage_m",)}
-_MARGIN, _TALLEST, _FONT_SIZE, _LANE = 50, 520, 15, 45
+_MARGIN, _TALLEST, _FONT_SIZE, _LANE = 50, 400, 15, 45
 _LEAST_SPAN_M = 1.0
 _UNDERMOST_FIRST = ("clear", "unknown", "incomplete", "low", "middle", "high")
 
@@ -71,7 +71,7 @@ def _metres(kind: str, stations: list[Station]) -> NDArray[np.float64]:
     if kind == "geographic":
         values[:, 0] = ((values[:, 0] - values[0, 0] + 180) % 360 - 180) * np.cos(np.radians(values[0, 1]))
         values *= METRES_PER_DEGREE
-    return values * (1, -1)
+    return np.asarray(values * (1, -1))
 
 
 def _element_labels(stations: list[Station], points: NDArray[np.float64]) -> list[Label]:
@@ -81,9 +81,11 @@ def _element_labels(stations: list[Station], points: NDArray[np.float64]) -> lis
     labels: list[Label] = []
     for element, own in own_points.items():
         if element:
-            (left, top), (right, bottom) = np.min(own, axis=0), np.max(own, axis=0)
+            own.sort(key=lambda point: round(point[1]))
             width = label_width(element, _FONT_SIZE)
-            x = round(np.clip((left + right - width) / 2, 4, WIDTH - width))
-            if not add_label(labels, Label(x, round(top) - 12, element), _FONT_SIZE):
-                add_label(labels, Label(x, round(bottom) + 24, element), _FONT_SIZE)
+            for x, y in (own[0] - (width / 2, 12), own[-1] - (width / 2, -24)):  # above them, or else below
+                if add_label(
+                    labels, Label(round(np.clip(x, 4, WIDTH - width)), round(y), element), _FONT_SIZE
+                ):
+                    break
     return labels
