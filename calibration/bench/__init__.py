@@ -1,0 +1,1 @@
+"""What this computer does with a frame: the whole command, and each stage."""
