@@ -39,7 +39,9 @@ class Log:
         self._lock = threading.Lock()
         self._db: Database | None = None
         if read_only and not self.path.is_file():
-            raise InputError(f"{folder} holds no {LOG_NAME}: give the data folder with --data")
+            raise InputError(
+                f"{folder} holds no {LOG_NAME}: give the data folder with --data{_nearby(folder)}"
+            )
         self.read(lambda db: None)
 
     def read(self, work: Callable[Concatenate[Database, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -144,6 +146,12 @@ class Log:
             "%s was damaged (%s). It is kept in %s, and a new log begun", self.path, error, self.set_aside
         )
         return True
+
+
+def _nearby(folder: Path) -> str:
+    """The data folders inside or beside this one, as the end of a message."""
+    found = {str(log.parent) for place in (folder, folder.parent) for log in place.glob(f"*/{LOG_NAME}")}
+    return f", such as {', '.join(sorted(found)[:5])}" if found else "; there is none nearby"
 
 
 def _is_damage(error: sqlite3.DatabaseError) -> bool:

@@ -6,12 +6,13 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sqlite_utils import Database
 
 from edge.config import Config
 from edge.errors import UsageError
 from edge.records.arrays import Grey
-from edge.records.crack import Trace
+from edge.records.crack import Crack, Trace
 from edge.records.result import Record
 from edge.records.scale import Scale
 from edge.records.severity import SeverityTable
@@ -25,6 +26,7 @@ CLICK_ERROR_PX = 2.0  # of the distance between two clicks, at 95%
 SCALES_MM_PER_PX = (1e-5, 1e3)
 # How far across a drawn line to look for its crack. Nobody says how wide that is, so each is tried in turn.
 LOOKS_PX = (9, 20, 44, 88)
+MASK_MARGIN_PX = 3
 
 Point = tuple[float, float]
 
@@ -47,15 +49,21 @@ def measure_drawn(grey: Grey, record: Record, points_px: Sequence[Point], config
     if along_px[-1] < SHORTEST_LINE_PX:
         raise UsageError(f"a drawn crack must be at least {SHORTEST_LINE_PX} pixels long")
     steps_px = np.linspace(0, along_px[-1], int(along_px[-1] / 2))
-    path = np.column_stack([np.interp(steps_px, along_px, axis) for axis in points.T]).astype(np.float32)
+    path = np.column_stack([np.interp(steps_px, along_px, axis) for axis in points.T])
     scale = record["scale"] and Scale.from_record(record["scale"])
+
+    def measure(line_px: ArrayLike, look_px: float) -> Crack:
+        line = np.asarray(line_px, np.float32)
+        return measure_cracks(grey, [Trace((line,), (np.full(len(line), look_px, np.float32),), 1.0)], scale)[
+            0
+        ]
+
     for look_px in LOOKS_PX:
-        [crack] = measure_cracks(
-            grey, [Trace((path,), (np.full(len(path), look_px, np.float32),), 1.0)], scale
-        )
-        if crack.width_px < look_px / 2:
+        rough = measure(path, look_px)
+        if rough.width_px < look_px / 2:
             break
-    return crack.as_record(_table_of(record, config))
+    # Now that its middle and its width are known, look only as far as a detector's mask would reach.
+    return measure(rough.paths_px[0], rough.width_px + MASK_MARGIN_PX).as_record(_table_of(record, config))
 
 
 def add_drawn(db: Database, frame_id: str, crack: dict[str, Any]) -> str:

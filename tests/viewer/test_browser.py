@@ -210,10 +210,10 @@ def test_a_missing_picture_spoils_only_its_own_entry(screen):
 
 def test_names_and_notes_stay_text(screen):
     screen.survey = markup = '<b id="planted">a & b?c=#%20 "ü"'
-    screen.log([photo(1, 4, f"{markup}/{markup}/{markup}.png")])
+    screen.log([photo(1, 4, f"{markup}/{markup}!/{markup}.png")])
     screen.page.goto(screen.url)
     screen.page.get_by_role("link", name=markup).click()
-    expect(screen.rows).to_contain_text([f"{markup} · {markup}.png"])
+    expect(screen.rows).to_contain_text([f"{markup}! · {markup}.png"])
     screen.press("n")
     screen.answer(markup)
     expect(screen.panel.locator(".note")).to_have_text(markup)

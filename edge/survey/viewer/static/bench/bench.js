@@ -1,11 +1,12 @@
 // Where reviewing happens: one picture with its cracks, and the panel beside it.
 
-import { address, call, get } from "../api.js";
-import { ask, button, el, empty, fill, toast } from "../dom.js";
+import { address, get } from "../api.js";
+import { ask, el, empty, fill, toast } from "../dom.js";
 import { Stage } from "../stage.js";
 import { around, nearestCrack, pathsOf, toRecord, toStage } from "./geometry.js";
-import { crackPanel, cracksPanel, framePanel, surfacePanel } from "./inspector.js";
+import { crackPanel, cracksPanel, framePanel, surfacePanel, toolbar } from "./inspector.js";
 import { paintOverlay, ring } from "./overlay.js";
+import { loadPicture } from "./picture.js";
 import { Reviewer } from "./reviewer.js";
 import { Pencil, Ruler } from "./tools.js";
 
@@ -17,6 +18,7 @@ export class Bench {
   crack = null; // the selected one, known before its sheet has arrived
   #wanted = null;
   #turn = 0;
+  #opened = Date.now(); // a new merge gives the same surface another mosaic
   #overlay = true;
   #tool = null;
   #pointed = null;
@@ -43,19 +45,8 @@ export class Bench {
       onSettled: (again) => Promise.all([this.refresh(), again && relist()]),
       onUndo: (where) => this.#return(where),
     });
-    const { keys } = this;
-    this.overlayButton = button("Overlay", "O", keys.o, ".pressed");
-    const views = [
-      button("Fit", "F", keys.f),
-      button("Crack", "Z", keys.z),
-      button("Widest", "W", keys.w),
-      button("100%", "0", keys[0]),
-    ];
     this.stage.node.append(this.#notice, this.#hint);
-    this.nodes = [
-      el(".viewer", el(".toolbar", this.overlayButton, el(".group", views)), this.stage.node),
-      this.#panel,
-    ];
+    this.nodes = [el(".viewer", toolbar(this.keys), this.stage.node), this.#panel];
   }
 
   get keys() {
@@ -99,10 +90,11 @@ export class Bench {
     [this.#wanted, this.crack] = [wanted, wanted?.crack?.number ? wanted.crack : null];
     this.#setTool(null);
     if (!wanted) return this.#blank();
-    const url = address(wanted.frame ? "picture" : "mosaic", { id: wanted.frame ?? wanted.surface });
+    const query = wanted.frame ? { id: wanted.frame } : { id: wanted.surface, as_of: this.#opened };
+    const url = address(wanted.frame ? "picture" : "mosaic", query);
     const isNew = url !== this.sheet?.url;
     this.stage.node.classList.toggle("loading", isNew);
-    const [sheet, image] = await Promise.all([this.#load(), isNew && loadImage(url)]);
+    const [sheet, image] = await Promise.all([this.#load(), isNew && loadPicture(url)]);
     if (turn !== this.#turn) return;
     this.sheet = { ...sheet, url };
     this.crack = sheet.cracks.find(({ id }) => id === wanted.crack?.id) ?? null;
@@ -261,19 +253,7 @@ export class Bench {
   }
 
   #toggleOverlay() {
-    this.#overlay = this.overlayButton.classList.toggle("pressed");
+    this.#overlay = this.nodes[0].querySelector(".overlay").classList.toggle("pressed");
     this.stage.redraw();
   }
-}
-
-/** Resolves to the image, or to an Error that says why there is none. */
-async function loadImage(url) {
-  const image = el("img", { src: url, alt: "" });
-  const loaded = await new Promise(
-    (resolve) => (image.onload = image.onerror = ({ type }) => resolve(type === "load")),
-  );
-  if (loaded) return image;
-  return call(url).catch((error) =>
-    error instanceof SyntaxError ? new Error("its file is damaged") : error,
-  );
 }

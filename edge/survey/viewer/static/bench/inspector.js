@@ -1,4 +1,4 @@
-// The panel beside the picture: the selected crack, and the frame or surface that it is in.
+// The buttons above the picture, and the panel beside it: the selected crack, and the frame or surface that it is in.
 
 import { button, el, facts } from "../dom.js";
 import * as format from "../format.js";
@@ -6,6 +6,12 @@ import { link } from "../route.js";
 import { widthProfile } from "./profile.js";
 
 const plusMinus = (mm) => (mm === null ? "" : ` ± ${mm.toFixed(2)}`);
+
+export function toolbar(keys) {
+  const views = { Fit: "f", Crack: "z", Widest: "w", "100%": "0" };
+  const buttons = Object.entries(views).map(([label, key]) => button(label, key.toUpperCase(), keys[key]));
+  return el(".toolbar", button("Overlay", "O", keys.o, ".overlay.pressed"), el(".group", buttons));
+}
 
 export function crackPanel(bench, crack) {
   const { keys, sheet } = bench;

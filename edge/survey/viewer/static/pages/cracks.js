@@ -56,7 +56,10 @@ export function cracksPage({ survey, crack, frame }) {
       else if (list.selected) list.select(list.selected);
     },
     onChange: (id, changes) => list.update(id, changes),
-    onPick: ({ id }) => list.find(id) && list.mark(list.find(id)),
+    onPick: ({ id, frame_id }) => {
+      remember({ crack: id, frame: frame_id });
+      if (list.find(id)) list.mark(list.find(id));
+    },
     relist: () => list.refresh(),
   });
   const { choice, typed } = filters(() => list.open());
