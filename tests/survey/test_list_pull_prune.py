@@ -31,7 +31,7 @@ def records_in(data):
 
 def reject(data, record):
     with Log(data) as log:
-        log.write(reviews.add, record["frame"], "state", record["cracks"][0]["id"], "rejected")
+        log.write(reviews.add, record["frame"], "state", {record["cracks"][0]["id"]: "rejected"})
 
 
 def test_list_counts_only_current_results(rig):
@@ -48,6 +48,10 @@ def test_a_folder_without_a_log_is_named_and_not_created(tmp_path, monkeypatch, 
     result = edge_survey(*command, "--data", "typo")
     assert (result.exit_code, "typo holds no log.db" in result.stderr) == (1, True)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_mistyped_folder_is_answered_with_the_logs_beside_it(rig):
+    assert f"such as {rig}" in edge_survey("list", "--data", rig.with_name("typo")).stderr
 
 
 def test_a_pulled_copy_stands_alone_and_has_no_outbox(rig, tmp_path):
