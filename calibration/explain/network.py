@@ -18,6 +18,7 @@ from edge.vision.response import LOGIT_STEP, LOGIT_ZERO
 from edge.vision.runtime import CPU
 
 _SURROUNDINGS_PX = 128
+_SPILL_PX = 16
 
 
 class NetworkSubject:
@@ -32,6 +33,7 @@ class NetworkSubject:
         inside = np.zeros(grey.shape, bool)
         inside[window] = True
         self.tile, self._crop, self._inside = grey[window], grey[around], inside[around]
+        self._near_outside = cv2.distanceTransform(self._inside.astype(np.uint8), cv2.DIST_C, 3) <= _SPILL_PX
         every_candidate = replace(model, manifest=model.manifest.model_copy(update={"threshold": 0}))
         self._detector = NetworkDetector(every_candidate, CPU)
         self._network = Network(model.files)
@@ -42,7 +44,9 @@ class NetworkSubject:
         crop = self._crop.copy()
         crop[self._inside] = tile.ravel()
         found = self._detector.detect(crop, self._pool, None)
-        own = self._inside[found.y_px, found.x_px]
+        # A crack in the next tile spills a little way into this one, even where this one is painted over.
+        painted = cv2.dilate(cv2.absdiff(crop, self._crop), np.ones((3, 3), np.uint8)) > 0
+        own = (self._inside & ~(painted & self._near_outside))[found.y_px, found.x_px]
         squares = np.zeros(np.array(crop.shape) // SQUARE_PX + 1, np.float32)
         places = found.y_px[own] // SQUARE_PX, found.x_px[own] // SQUARE_PX
         np.maximum.at(squares, places, found.confidences[found.owners[own]])

@@ -15,7 +15,8 @@ from edge.synthetic.scene import draw_scene
 from tests.thermal.drawing import Camera, temperatures
 
 WALL = draw_scene(3, 600, 448, crack_count=0).grey
-CRACK = grow_crack(np.random.default_rng(3), np.array([336, 240], np.float32), np.pi / 2, 190, 5)
+CRACK = grow_crack(np.random.default_rng(3), np.array([330, 20], np.float32), np.pi / 2 - 0.1, 420, 5, 0.08)
+CRACKED_TILES = ([0, 1], [1, 1])  # so whichever is explained, the crack goes on outside it
 
 
 def explain(*arguments, status=0):
@@ -33,7 +34,7 @@ def photo(tmp_path, monkeypatch):
 
 def test_hiding_what_each_points_to_lowers_the_score_far_more_than_hiding_at_random(photo):
     result = explain(photo, "--json")
-    assert result["tile"] == [1, 1]
+    assert result["tile"] in CRACKED_TILES
     for check in (result["grad_cam"], result["lime"]):
         drop, random_drop = (result["score"] - check[key] for key in ("score_hidden", "score_random_hidden"))
         assert drop > random_drop + 0.3
@@ -45,7 +46,7 @@ def test_a_logged_frame_is_explained_from_its_kept_picture(rig, photo):
     photo.unlink()
     logged = ("--data", rig.data, "--frame", record["frame"], "--samples", 60)
     result = explain(*logged, "--json")
-    assert result["tile"] == [1, 1]
+    assert result["tile"] in CRACKED_TILES
     assert result["score"] == pytest.approx(max(crack["confidence"] for crack in record["cracks"]), abs=0.1)
     assert "(not cracked)" in explain(*logged, "--tile", "0,2", "--out", "new/sliver.pdf")
     assert "has no frame 'nope'" in explain("--data", rig.data, "--frame", "nope", status=1)
