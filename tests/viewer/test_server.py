@@ -146,7 +146,7 @@ def test_a_clicked_scale_grades_by_the_frames_own_table(tmp_path):
 def test_what_is_missing_is_named_and_not_created(desk, tmp_path):
     assert "'pier'" in desk.get("cracks", 404, survey="peer")["error"]
     result = edge_survey("view", "--data", tmp_path / "nowhere")
-    assert result.exit_code == 1 and "log.db" in result.output and not (tmp_path / "nowhere").exists()
+    assert result.exit_code == 1 and str(desk.data) in result.output and not (tmp_path / "nowhere").exists()
 
 
 def test_a_port_in_use_is_named(desk):

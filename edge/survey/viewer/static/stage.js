@@ -65,7 +65,13 @@ export class Stage {
 
   show([left, top, right, bottom], mostZoom, glide = true) {
     const zoom = Math.min(this.#zoomToHold(right - left, bottom - top), mostZoom);
-    this.goTo({ x: (left + right) / 2, y: (top + bottom) / 2, zoom }, glide);
+    // Near an edge, more of the plane is worth more than having the box in the middle.
+    const middle = (from, to, side, screen_px) => {
+      const half = Math.min((screen_px / 2 - 2 * MARGIN_PX) / zoom, side / 2);
+      return Math.max(half, Math.min((from + to) / 2, side - half));
+    };
+    const x = middle(left, right, this.size[0], this.node.clientWidth);
+    this.goTo({ x, y: middle(top, bottom, this.size[1], this.node.clientHeight), zoom }, glide);
     this.#shown = [[left, top, right, bottom], mostZoom];
   }
 

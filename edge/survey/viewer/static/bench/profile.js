@@ -5,6 +5,7 @@ import { distance, roundDown } from "../format.js";
 import { apart } from "./geometry.js";
 
 const [WIDTH, HEIGHT, LEFT, TOP, BOTTOM] = [288, 128, 32, 8, 20];
+const HEADROOM = 1.1;
 
 /** `onPoint` is given the place in the picture under the pointer, or null; `onPick` a clicked one. */
 export function widthProfile(sighting, caption, { onPoint, onPick }) {
@@ -14,11 +15,12 @@ export function widthProfile(sighting, caption, { onPoint, onPick }) {
   const samples = branches.flat();
   if (samples.length < 2) return null;
 
-  const most = samples.reduce((width, sample) => Math.max(width, sample.width), 1e-3);
+  // Stubs at pits and junctions can read far wider than the crack, and run off the top.
+  const most = HEADROOM * (sighting.max_width_mm ?? sighting.max_width_px) || 1;
   const step = roundDown(most / 2);
   const ceiling = (Math.floor(most / step) + 1) * step;
   const x = ({ along }) => LEFT + (along / (samples.at(-1).along || 1)) * (WIDTH - LEFT);
-  const y = (width) => TOP + (1 - width / ceiling) * (HEIGHT - TOP - BOTTOM);
+  const y = (width) => TOP + (1 - Math.min(width / ceiling, 1)) * (HEIGHT - TOP - BOTTOM);
   const position = (along) =>
     inMm ? distance((along * sighting.length_mm) / sighting.length_px) : `${along.toFixed(0)} px`;
 

@@ -64,6 +64,13 @@ function layOut(frames, { has, place, isChart }) {
   };
 }
 
+function paintDot(context, x, y, radius) {
+  if (radius < 3) return context.fillRect(x - radius, y - radius, 2 * radius, 2 * radius); // several times quicker
+  context.beginPath();
+  context.arc(x, y, radius, 0, 2 * Math.PI);
+  context.fill();
+}
+
 /** Its squares are as long as the scale bar. */
 function paintGrid(context, stage, { perX }) {
   const step_px = (stage.barLength(perX) / perX) * stage.view.zoom;
@@ -115,9 +122,7 @@ export function planPage({ survey }) {
         const [x, y] = stage.toScreen(frame.point);
         if (x < -9 || y < -9 || x > stage.width + 9 || y > stage.height + 9) continue;
         context.fillStyle = frame === hovered ? "#fff" : KINDS[frame.kind][0];
-        context.beginPath();
-        context.arc(x, y, radius, 0, 2 * Math.PI);
-        context.fill();
+        paintDot(context, x, y, radius);
         if (plan.placed.length <= MOST_LABELS) context.fillText(`F${frame.frame_number}`, x + 10, y + 4);
       }
       if (!plan.isChart) stage.paintScaleBar(context, plan.perX, "m");
@@ -143,6 +148,8 @@ export function planPage({ survey }) {
         empty("No positions", "No frame of this survey has a GPS fix, a robot's pose or a chainage."),
       );
     }
+    hovered = null;
+    fill(tip);
     plan = layOut(frames, LAYOUTS[(chosen = name ?? usable[0])]);
     const names = new Map(plan.placed.map(({ kind, severity }) => [kind, KINDS[kind][1] ?? severity]));
     const key = [...names].reverse().map(([kind, text]) => el(`span.key.${kind}`, text));
