@@ -12,8 +12,9 @@ _LINE_INTERVAL_S = 15
 class StderrProgress(Progress):
     def __init__(self) -> None:
         console = Console(stderr=True)
+        live = console.is_terminal
         super().__init__(
-            console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
+            console=console, transient=True, redirect_stdout=False, auto_refresh=live, disable=not live
         )
         self._last_line_s = time.monotonic()
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 import xgboost
 from scipy.linalg import solve
-from sklearn.covariance import oas
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedGroupKFold
@@ -18,6 +17,9 @@ from edge.vision.head import Head
 from edge.vision.papers.classifier import Decision
 
 PCA_COMPONENTS = 100
+LDA_SHRINKAGE = (
+    0.5  # of a feature's variance; 0.3 to 3 cross-validate alike, and near none triples the errors
+)
 
 _INNER_FOLDS = 5
 _SVM_C = 0.01
@@ -81,8 +83,8 @@ def _fit_linear(fit: Linear, cases: Cases) -> Decision:
 def _lda(features: Floats, cracked: np.ndarray) -> Floats:
     """Fisher's axis, with the class means at -1 and 1. Shrinkage lets features outnumber cases."""
     means = np.array([features[~cracked].mean(axis=0), features[cracked].mean(axis=0)])
-    scatter = oas(features - means[cracked.astype(int)], assume_centered=True)[0]
-    scatter += _LEAST_SPREAD * np.eye(len(scatter))
+    within = features - means[cracked.astype(int)]
+    scatter = within.T @ within / len(within) + LDA_SHRINKAGE * np.eye(within.shape[1], dtype=np.float32)
     axis = solve(scatter, means[1] - means[0], assume_a="pos")
     axis *= 2 / max(axis @ (means[1] - means[0]), _LEAST_SPREAD)
     return np.append(axis, -axis @ means.mean(axis=0))[:, None]

@@ -4,6 +4,8 @@ from concurrent.futures import Executor
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import distance_transform_edt
 
 from edge.records.arrays import Grey, Mask
 from edge.vision.detection import Detection
@@ -11,6 +13,8 @@ from edge.vision.gate.windows import tile_windows
 from edge.vision.model_folder import Model
 from edge.vision.papers.classifier import TileClassifier
 from edge.vision.papers.methods import METHODS
+
+_LEAST_RANGE = 8  # grey levels
 
 
 class TileDetector:
@@ -39,9 +43,19 @@ class TileDetector:
         """The tile's score in percent on its crack pixels, or None if it has no crack."""
         if hidden.all():
             return None
-        if hidden.any():  # or the rig's own arms would be classified
-            tile = np.where(hidden, np.uint8(np.median(tile[hidden == 0])), tile)
+        if hidden.any():
+            tile = _mirrored_over(hidden > 0, tile)
+        # A blank tile is like nothing that a classifier has learnt from, and may get any score.
+        if np.ptp(cv2.blur(tile, (3, 3))) < _LEAST_RANGE:
+            return None
         (score,) = self._classifier.scores([tile])
         if score < self._threshold:
             return None
         return np.asarray(((self._isolate(tile) > 0) & (hidden == 0)) * np.uint8(np.ceil(100 * score)))
+
+
+def _mirrored_over(hidden: NDArray[np.bool_], tile: Grey) -> Grey:
+    """The surface around the hidden pixels, in their place. A flat fill would be taken for a crack's edge."""
+    nearest = distance_transform_edt(hidden, return_distances=False, return_indices=True)
+    opposite = tuple(np.clip(2 * nearest - np.indices(tile.shape), 0, np.reshape(tile.shape, (2, 1, 1)) - 1))
+    return np.where(hidden[opposite], tile[tuple(nearest)], tile[opposite])
