@@ -1,16 +1,14 @@
 """How a tile's detail spreads over scales and directions, from its second derivatives."""
 
-from functools import cache
-from itertools import combinations_with_replacement
-
 import cv2
 import numpy as np
 
 from edge.records.arrays import Floats, Grey
 from edge.records.tiles import TILE_PX
-from edge.vision.gate.stencil import LANES, Plane, Stencil, Value, aligned_zeros
+from edge.vision.gate.compiled import SUMMING, aligned_zeros, loop
 
 _OCTAVES = 3  # half, quarter and eighth size: full size is mostly noise, and BRISQUE covers it
+_RIM = 2  # the outermost pixels are partly mirror image, which would count as detail
 _PRODUCTS = [[0, 1, 2], [1, 3, 4], [2, 4, 5]]  # where each pair of (xx, xy, yy) stands among the totals
 
 
@@ -18,55 +16,36 @@ class CurvatureMeter:
     """For whole tiles, and for one thread."""
 
     def __init__(self) -> None:
-        self._tile = np.empty((TILE_PX, TILE_PX), np.float32)
-        self._totals = np.empty((_OCTAVES, 8), np.float32)
-        self._octaves = [_Octave(TILE_PX >> depth, totals) for depth, totals in enumerate(self._totals, 1)]
+        self._tile, *self._octaves = (aligned_zeros(TILE_PX >> n, TILE_PX >> n) for n in range(_OCTAVES + 1))
+        self._counted = [np.pad(np.ones_like(each[_RIM:-_RIM, _RIM:-_RIM]), _RIM) for each in self._octaves]
 
     def measure(self, tiles: Grey) -> tuple[Floats, Floats]:
         """Tile × octave × the covariance of (xx, xy, yy), and × their size's (mean, RMS, largest)."""
-        totals = np.empty((len(tiles), *self._totals.shape), np.float32)
-        for tile, out in zip(tiles, totals, strict=True):
+        totals = np.empty((len(tiles), _OCTAVES, 8), np.float32)
+        for number, tile in enumerate(tiles):
             np.copyto(self._tile, tile)
             finer = self._tile
-            for octave in self._octaves:
-                cv2.pyrDown(finer, octave.pixels)
-                octave.sum_bends()
-                finer = octave.pixels
-            out[:] = self._totals
-        means = totals / np.array([[octave.area] for octave in self._octaves], np.float32)
+            for depth, (octave, counted) in enumerate(zip(self._octaves, self._counted, strict=True)):
+                finer = cv2.pyrDown(finer, octave)
+                totals[number, depth] = _sum_bends(octave.ravel(), counted.ravel(), len(octave))
+        means = totals / np.array([[counted.sum()] for counted in self._counted])
         covariances = means[:, :, _PRODUCTS]
         return covariances, np.dstack([means[..., 6], np.trace(covariances, 0, 2, 3) ** 0.5, totals[..., 7]])
 
 
-class _Octave:
-    def __init__(self, side: int, totals: Floats) -> None:
-        pixels = aligned_zeros((side, (side // LANES + 2) * LANES))
-        self.pixels = pixels[:, :side]
-        # The outermost pixels are partly mirror image, which would count as detail.
-        inner = side - 4
-        self.area = inner**2
-        self.sum_bends = _stencil().bind((inner, inner), [pixels[1:, 1:]], totals)
-
-
-@cache
-def _stencil() -> Stencil:
-    return Stencil(_sum_bends)
-
-
-def _sum_bends(inside: Value, pixels: Plane) -> list[Value]:
-    rows = [[pixels[down, right] for right in range(3)] for down in range(3)]
-    bends = [
-        inside.keeps(_derivative(down, *(_derivative(2 - down, *row) for row in rows))) for down in range(3)
-    ]
-    xx, xy, yy = bends
-    size = (xx * xx + xy * xy + yy * yy).sqrt()
-    return [
-        *(first * second for first, second in combinations_with_replacement(bends, 2)),
-        size,
-        size.largest(),
-    ]
-
-
-def _derivative(order: int, before: Value, here: Value, after: Value) -> Value:
-    """Sobel's: of order 0 it smooths."""
-    return after - before if order == 1 else here.times_plus(-2 if order else 2, before + after)
+@loop("UniTuple(f4, 8)(f4[::1], f4[::1], u4)", SUMMING)
+def _sum_bends(pixels: Floats, counted: Floats, side: int) -> tuple[np.float32, ...]:
+    """The totals of the products of Sobel's second derivatives, then their size's total and maximum."""
+    xx_xx = xx_xy = xx_yy = xy_xy = xy_yy = yy_yy = sizes = np.float32(0)
+    largest = np.int32(0)  # a size's bits, which rank alike: the largest of floats is not vectorised
+    top, middle, bottom, counted = pixels, pixels[side:], pixels[2 * side :], counted[side + 1 :]
+    for at in range(len(bottom) - 2):
+        corners = top[at] + top[at + 2] + bottom[at] + bottom[at + 2] - np.float32(4) * middle[at + 1]
+        across = np.float32(2) * (middle[at] + middle[at + 2] - top[at + 1] - bottom[at + 1])
+        xx, yy = counted[at] * (corners + across), counted[at] * (corners - across)
+        xy = counted[at] * (top[at] - top[at + 2] - bottom[at] + bottom[at + 2])
+        xx_xx, xx_xy, xx_yy = xx_xx + xx * xx, xx_xy + xx * xy, xx_yy + xx * yy
+        xy_xy, xy_yy, yy_yy = xy_xy + xy * xy, xy_yy + xy * yy, yy_yy + yy * yy
+        size = np.sqrt(xx * xx + xy * xy + yy * yy)
+        sizes, largest = sizes + size, max(largest, np.float32(size).view(np.int32))
+    return xx_xx, xx_xy, xx_yy, xy_xy, xy_yy, yy_yy, sizes, np.int32(largest).view(np.float32)

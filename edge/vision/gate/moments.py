@@ -3,18 +3,15 @@
 Where a tile is flat, rounding decides which values count as zero, so the steps keep OpenCV's order.
 """
 
-from functools import cache
-
 import cv2
 import numpy as np
 
 from edge.records.arrays import Floats, Grey
-from edge.vision.gate.stencil import LANES, Plane, Stencil, Value, aligned_zeros
+from edge.vision.gate.compiled import FUSING, LINE_FLOATS, SUMMING, aligned_zeros, loop, step
 
-_GREY_LEVEL = 1 / 255
+_GREY_LEVEL = np.float32(1 / 255)
 _REACH = 3  # of the 7×7 window
-_WINDOW = cv2.getGaussianKernel(2 * _REACH + 1, 7 / 6, cv2.CV_32F).ravel().tolist()
-_NEIGHBOURS = ((0, 1), (1, 0), (1, 1), (1, -1))  # rows down and columns right
+_WINDOW = cv2.getGaussianKernel(2 * _REACH + 1, 7 / 6, cv2.CV_32F).ravel()
 
 
 class MomentMeter:
@@ -32,69 +29,79 @@ class MomentMeter:
         full, half = self._scales
         sums = np.empty((len(tiles), 2, 5, 5), np.float32)
         for tile, out in zip(tiles, sums, strict=True):
-            cv2.addWeighted(tile, _GREY_LEVEL, tile, 0, 0, full.pixels, cv2.CV_32F)
+            cv2.addWeighted(tile, float(_GREY_LEVEL), tile, 0, 0, full.pixels, cv2.CV_32F)
             cv2.resize(full.pixels, half.pixels.shape[::-1], half.pixels, interpolation=cv2.INTER_CUBIC)
-            out[0], out[1] = full.sums(), half.sums()
+            full.sum_into(out[0])
+            half.sum_into(out[1])
         return sums / np.array([full.pixels.size, half.pixels.size], np.float32)[:, None, None]
 
 
 class _Scale:
+    """The loops take the tile and its border flat, so that a neighbour is a fixed step away."""
+
     def __init__(self, height: int, width: int) -> None:
-        tall, wide = height + 2 * _REACH, width + 2 * _REACH
-        pixels, means, squares = aligned_zeros((3, tall, (-(-width // LANES) + 1) * LANES), _REACH)
-        self.pixels = pixels[_REACH:-_REACH, _REACH : wide - _REACH]
-        self._for_window = pixels[:, :wide]
-        self._for_pairs = pixels[_REACH : 1 - _REACH, _REACH - 1 : wide + 1 - _REACH]
-        self._sums, nothing = np.empty((5, 5), np.float32), np.empty(0, np.float32)
-        blur_rows, normalise, sum_series = _stencils()
-        blurred = means[:, _REACH:], squares[:, _REACH:]
-        self._blur_rows = blur_rows.bind((tall, width), (pixels, *blurred), nothing)
-        self._normalise = normalise.bind((height, width), (pixels[_REACH:, _REACH:], *blurred), nothing)
-        self._sum_series = sum_series.bind((height, width), [pixels[_REACH:, _REACH - 1 :]], self._sums)
+        self._stride = -(-(width + 2 * _REACH) // LINE_FLOATS) * LINE_FLOATS
+        planes = aligned_zeros(3, height + 2 * _REACH, self._stride)
+        self._bordered = planes[0, :, : width + 2 * _REACH]
+        self.pixels = self._bordered[_REACH:-_REACH, _REACH:-_REACH]
+        self._planes = tuple(planes.reshape(3, -1))
 
-    def sums(self) -> Floats:
+    def sum_into(self, sums: Floats) -> None:
         """Spoils the pixels."""
-        cv2.copyMakeBorder(self.pixels, *[_REACH] * 4, cv2.BORDER_REPLICATE, self._for_window)
-        self._blur_rows()
-        self._normalise()
-        cv2.copyMakeBorder(self.pixels, 0, 1, 1, 1, cv2.BORDER_CONSTANT, self._for_pairs)
-        self._sum_series()
-        return self._sums
+        cv2.copyMakeBorder(self.pixels, _REACH, _REACH, _REACH, _REACH, cv2.BORDER_REPLICATE, self._bordered)
+        _sum_moments(*self._planes, *self.pixels.shape, self._stride, sums)
 
 
-@cache
-def _stencils() -> tuple[Stencil, ...]:
-    return tuple(map(Stencil, (_blur_rows, _normalise, _sum_series)))
+@step(FUSING)
+def _blur_rows(bordered: Floats, means: Floats, squares: Floats) -> None:
+    for at in range(len(bordered) - 2 * _REACH):
+        mean = square = np.float32(0)
+        for right in range(2 * _REACH + 1):
+            pixel = bordered[at + right]
+            mean += pixel * _WINDOW[right]
+            square += pixel * pixel * _WINDOW[right]
+        means[at], squares[at] = mean, square
 
 
-def _blur_rows(_: Value, pixels: Plane, means: Plane, squares: Plane) -> list[Value]:
-    row = [pixels[0, right] for right in range(len(_WINDOW))]
-    for out, values in ((means, row), (squares, [value * value for value in row])):
-        total = values[0] * _WINDOW[0]
-        for value, weight in zip(values[1:], _WINDOW[1:], strict=True):
-            total = value.times_plus(weight, total)
-        out[0, 0] = total
-    return []
-
-
-def _blur_column(plane: Plane) -> Value:
-    total = plane[_REACH, 0] * _WINDOW[_REACH]
+@step(FUSING)
+def _blur_column(plane: Floats, top: int, stride: int) -> np.float32:
+    total = np.float32(0)
+    total += plane[top + _REACH * stride] * _WINDOW[_REACH]
     for away in range(1, _REACH + 1):
-        total = (plane[_REACH - away, 0] + plane[_REACH + away, 0]).times_plus(_WINDOW[_REACH + away], total)
+        pair = plane[top + (_REACH - away) * stride] + plane[top + (_REACH + away) * stride]
+        total += pair * _WINDOW[_REACH + away]
     return total
 
 
-def _normalise(inside: Value, pixels: Plane, means: Plane, squares: Plane) -> list[Value]:
-    mean = _blur_column(means)
-    variance = _blur_column(squares) - mean * mean
-    normalised = (pixels[0, 0] - mean) / (variance.sqrt() + _GREY_LEVEL)
-    pixels[0, 0] = inside.keeps((variance >= 0).keeps(normalised))
-    return []
+@step(SUMMING)
+def _sum_series(pixels: Floats, count: int, apart: int, sums: Floats) -> None:
+    size = square = signed = above = below = np.float32(0)
+    for at in range(count):
+        value = pixels[at] * pixels[at + apart] if apart else pixels[at]
+        size += abs(value)
+        square += value * value
+        signed += value * abs(value)
+        above += np.float32(value > 0)
+        below += np.float32(value < 0)
+    sums[0], sums[1], sums[2], sums[3], sums[4] = size, square, signed, above, below
 
 
-def _sum_series(_: Value, pixels: Plane) -> list[Value]:
-    here, terms = pixels[0, 1], []
-    for value in (here, *(here * pixels[down, 1 + right] for down, right in _NEIGHBOURS)):
-        size = abs(value)
-        terms += [size, value * value, value * size, (value > 0).keeps(1), (value < 0).keeps(1)]
-    return terms
+# Offsets are unsigned, since an index that might count from the end cannot be vectorised.
+@loop("void(f4[::1], f4[::1], f4[::1], u4, u4, u4, f4[:, ::1])")
+def _sum_moments(
+    bordered: Floats, means: Floats, squares: Floats, height: int, width: int, stride: int, sums: Floats
+) -> None:
+    _blur_rows(bordered, means, squares)
+    pixels, count = bordered[_REACH * stride + _REACH :], np.int64(height * stride)
+    for at in range(count):
+        mean = _blur_column(means, at, stride)
+        variance = _blur_column(squares, at, stride) - mean * mean
+        normalised = (pixels[at] - mean) / (np.sqrt(variance) + _GREY_LEVEL)
+        pixels[at] = normalised if variance >= 0 else np.float32(0)
+
+    # With zeros after each row and below the last, a pair that leaves the tile adds nothing.
+    for row_end in range(width, count, stride):
+        pixels[row_end : row_end + stride - width] = 0
+    pixels[count:] = 0
+    for series, apart in enumerate((0, 1, stride + 0, stride + 1, stride - 1)):
+        _sum_series(pixels, count, np.uint32(apart), sums[series])
