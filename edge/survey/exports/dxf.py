@@ -23,7 +23,7 @@ from edge.survey.geometry import best_view, on_surface
 from edge.survey.grades import UNRESOLVED, Grades, grade_of
 from edge.survey.output import natural_order
 
-MAX_CRACKS = 50_000  # the drawing is built in memory
+MAX_CRACKS = 20_000  # the drawing is built in memory, and this many take over 400 MB
 PANELS_PER_ROW = 10
 TOLERANCE_PX = 0.5  # centre lines are no truer than this
 
