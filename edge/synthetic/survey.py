@@ -53,7 +53,8 @@ def aim(rng: Generator, centre_px: tuple[float, float], frame_px: tuple[int, int
     camera = np.array([[focal_px, 0, (width_px - 1) / 2], [0, focal_px, (height_px - 1) / 2], [0, 0, 1]])
     distance_px = focal_px * (1 + rng.uniform(-shake.zoom, shake.zoom))
     seen = camera @ np.column_stack([rotation[:, :2], (0, 0, distance_px)])
-    return np.array([[1, 0, centre_px[0]], [0, 1, centre_px[1]], [0, 0, 1]]) @ np.linalg.inv(seen)
+    shift = np.array([[1, 0, centre_px[0]], [0, 1, centre_px[1]], [0, 0, 1]])
+    return np.asarray(shift @ np.linalg.inv(seen))
 
 
 def photograph(

@@ -1,6 +1,8 @@
 """edge-survey merge"""
 
 import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,7 @@ import click
 from edge.cli.survey._shared import config_option, config_with, data_option, printable
 
 _ROWS_SHOWN = 10
+_SOURCES = "SELECT id, source FROM frames WHERE survey = ?"
 _BULK = ("mosaic", "placements", "last_crack_number", "frame_count")
 
 
@@ -19,9 +22,6 @@ _BULK = ("mosaic", "placements", "last_crack_number", "frame_count")
 @click.option("--json", "as_json", is_flag=True, help="Print the surfaces and their cracks as JSON.")
 def command(data: Path | None, config_file: Path | None, survey: str, as_json: bool) -> None:
     """Join overlapping frames into surfaces, and list each crack once."""
-    from rich.console import Console
-    from rich.progress import Progress
-
     from edge.store.log import Log
     from edge.store.merges import drawings_folder
     from edge.survey.merge import merge_survey
@@ -29,23 +29,35 @@ def command(data: Path | None, config_file: Path | None, survey: str, as_json: b
 
     config = config_with(config_file, {"data": data})
     Log(config.data, read_only=True).close()  # a mistyped folder must not get a log of its own
-    console = Console(stderr=True)
-    bar = Progress(console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal)
-    with Log(config.data) as log, bar:
-        surfaces = merge_survey(
-            log, survey, config.severity, lambda steps, text: bar.track(steps, description=text)
-        )
-        sources = dict(
-            log.read(
-                lambda db: db.execute("SELECT id, source FROM frames WHERE survey = ?", [survey]).fetchall()
-            )
-        )
+    with Log(config.data) as log, _progress_bar() as track:
+        surfaces = merge_survey(log, survey, config.severity, track)
+        sources = dict(log.read(lambda db: db.execute(_SOURCES, [survey]).fetchall()))
     saved = save_mosaics(surfaces, drawings_folder(config.data, survey))
     listed = [_listed(surface, saved.get(surface["id"])) for surface in surfaces]
     if as_json:
         click.echo(json.dumps({"survey": survey, "surfaces": listed}))
     else:
         click.echo("\n".join(map(printable, _summary(listed, sources))))
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[Sequence[Any], str], Iterable[Any]]]:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(
+        console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task("Reading the log", total=None)
+
+        def track(steps: Sequence[Any], description: str) -> Iterator[Any]:
+            bar.reset(task, total=len(steps), description=description)
+            for step in steps:
+                yield step
+                bar.advance(task)
+
+        yield track
 
 
 def _listed(surface: dict[str, Any], mosaic: Path | None) -> dict[str, Any]:
@@ -78,7 +90,7 @@ def _summary(surfaces: list[dict[str, Any]], sources: dict[str, str]) -> list[st
         )
         if surface["apart_because"]:
             lines.append(f"  Not joined: {surface['apart_because']}")
-        for crack in sorted(cracks, key=lambda crack: -crack["max_width_px"])[:_ROWS_SHOWN]:
+        for crack in sorted(cracks, key=lambda crack: -(crack["max_width_px"] or 0))[:_ROWS_SHOWN]:
             size = f"{crack[f'length_{unit}']:.0f} {unit} long, {width_text(crack)} wide"
             grade = (
                 f", at most {crack['max_width_mm']:.2f} mm ({crack['severity']})" if crack["severity"] else ""

@@ -63,7 +63,8 @@ def _frames_in_order(db: Database, survey: str) -> list[tuple[View, str | None]]
             f"{survey!r} has {len(rows)} frames, past the limit of {MOST_FRAMES} for a merge: "
             "give each part of the structure a survey of its own"
         )
-    return [(View(record), picture) for id_, picture in rows if (record := reviews.reviewed_record(db, id_))]
+    records = ((reviews.reviewed_record(db, frame_id), picture) for frame_id, picture in rows)
+    return [(View.of(record), picture) for record, picture in records if record]
 
 
 def _table_for(views: list[View], severity: SeveritySettings) -> SeverityTable:
@@ -85,12 +86,12 @@ def _surfaces(
             yield lay_alone(view), None, str(reason)
     network = Network(looks)
     network.connect(track)
-    for group in track(network.groups(), "Merging cracks"):
+    for group in network.groups():
         if len(group) == 1:
             yield lay_alone(looks[group[0]].view), None, _NO_NEIGHBOUR
         else:
-            layout = lay_out(network, group)
-            yield layout, mosaic.blend(layout, [looks[index] for index in group]), None
+            (layout,) = (lay_out(network, group) for _ in track([group], "Adjusting"))
+            yield layout, mosaic.blend(layout, [looks[index] for index in group], track), None
 
 
 def _distinctive(look: Look) -> Look:

@@ -17,9 +17,9 @@ from edge.survey.merge.pairs import Link
 from edge.survey.merge.views import View
 from edge.survey.merge.warp import CUBIC_TERMS, Warp, cubic_terms, project
 
-_UNKNOWNS = 9  # of a frame: eight of its homography, and its camera's radial distortion
+_UNKNOWNS = 11  # of a frame: eight of its homography, and three of the bulge that its camera sees
 # How large each of these is expected to be, in units.
-_MATCH_ERROR, _SLANT, _MARKER_SLANT, _DISTORTION, _SHIFT = 0.002, 0.06, 0.002, 0.2, 0.01
+_MATCH_ERROR, _SLANT, _MARKER_SLANT, _BULGE, _SHIFT = 0.002, 0.06, 0.002, 0.2, 0.01
 _SCALE_ERROR = 0.3  # a share, and generous: one scale is often given for a whole folder
 _MOST_STEPS, _SETTLED = 40, 0.002
 _NUDGE = 1e-6
@@ -42,15 +42,17 @@ class Matches:
 @dataclass(frozen=True)
 class _Poses:
     homographies: Floats
-    distortions: Floats
+    # Of x², xy and y². A lens's distortion and a surface's steady curvature both swell a picture that way.
+    bulges: Floats
 
     def moved(self, steps: Floats) -> "_Poses":
         change = np.eye(3) + np.pad(steps[:, :8], ((0, 0), (0, 1))).reshape(-1, 3, 3)
-        return _Poses(self.homographies @ change, self.distortions + steps[:, 8])
+        return _Poses(self.homographies @ change, self.bulges + steps[:, 8:])
 
     def straight(self, frames: Indices, points: Floats) -> Floats:
-        """As a lens without distortion would show them."""
-        return points * (1 + self.distortions[frames] * (points**2).sum(axis=-1))[..., None]
+        """As a perfect lens would show them on a flat surface."""
+        (x, y), (xx, xy, yy) = np.moveaxis(points, -1, 0), np.moveaxis(self.bulges[frames], -1, 0)
+        return np.asarray(points * (1 + xx * x * x + xy * x * y + yy * y * y)[..., None])
 
     def place(self, frames: Indices, points: Floats) -> Floats:
         return project(self.homographies[frames], self.straight(frames, points))
@@ -58,7 +60,7 @@ class _Poses:
 
 def adjust(views: Sequence[View], matches: Matches, guesses: Floats) -> tuple[list[Warp], float]:
     """Each frame's warp, and the median distance that is left between two views of a feature."""
-    problem, poses = _Problem(views, matches), _Poses(guesses, np.zeros(len(views)))
+    problem, poses = _Problem(views, matches), _Poses(guesses, np.zeros((len(views), 3)))
     cost, damping = problem.cost(poses), 1.0
     for _ in range(_MOST_STEPS):
         moved = poses.moved(problem.step(poses, damping))
@@ -81,9 +83,9 @@ class _Problem:
         self._scaled = np.array([view.scale is not None for view in views])
         unit_mm = np.median([view.unit_px * view.scale.mm_per_px for view in views if view.scale] or [1])
         self._flat = (flat - flat.mean(axis=1, keepdims=True)) / unit_mm
-        cameras = [f"{view.record['device']} {sorted(view.size_px)}" for view in views]
-        lenses = 8 * len(views) + np.unique(cameras, return_inverse=True)[1]
-        self._columns = np.column_stack([np.arange(8 * len(views)).reshape(-1, 8), lenses])
+        cameras = [f"{view.record['device']} {view.size_px}" for view in views]
+        bulges = 8 * len(views) + 3 * np.unique(cameras, return_inverse=True)[1][:, None] + np.arange(3)
+        self._columns = np.column_stack([np.arange(8 * len(views)).reshape(-1, 8), bulges])
 
     def cost(self, poses: _Poses) -> float:
         squares = (self._gaps(poses, poses) ** 2).sum(axis=1)
@@ -114,7 +116,7 @@ class _Problem:
         turns = (placed * self._flat.conj()).sum(axis=1, keepdims=True) / size
         astray = (placed / turns - self._flat) / np.sqrt(size / 9) / self._slants[:, None]
         zooms = np.log(np.abs(turns[:, 0])) * self._scaled / _SCALE_ERROR
-        return np.column_stack([astray.real, astray.imag, zooms, poses.distortions / _DISTORTION])
+        return np.column_stack([astray.real, astray.imag, zooms, poses.bulges / _BULGE])
 
     def _slopes(self, poses: _Poses, frames: Indices, change: Callable[[_Poses], Floats]) -> sparse.csr_array:
         """Each error depends on one frame, so an unknown can be nudged in all the frames at once."""

@@ -6,17 +6,21 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from scipy.spatial import KDTree
 
 from edge.records.arrays import Floats, Indices
+from edge.survey.merge import graphs
 from edge.survey.merge.layout import Layout
 from edge.survey.merge.lines import Votes, choose_nodes, count_votes
 from edge.survey.merge.samples import Samples, Sighting
 
-SEVERAL = 2  # sharp views must show nothing before a finding is doubted
-BELIEVED = 0.4  # the share of the views that must show a stretch
+BELIEVED = 0.35  # the share of the views that must show a stretch, unless only one is against it
+_UNDISPUTED = 0.85
+_ONE_CRACK = 0.5  # the share of the views that must join two stretches
 _LEAST_BRIDGE_VIEWS = 2
+_SHORT_GAP_PX = 24  # across a longer one, a single view that sees two cracks keeps them two
+
+Flags = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -34,107 +38,89 @@ class Fused:
 def fuse(layout: Layout, samples: Samples, sightings: Sequence[Sighting]) -> list[Fused]:
     """Every sighting goes to exactly one crack: the one that most of it lies on."""
     node_of = choose_nodes(layout, samples)
-    votes = count_votes(layout, samples, node_of)
-    shown = np.bincount(votes.nodes, minlength=len(node_of))
-    links, traced = _links(samples, node_of, votes)
+    votes, size = count_votes(layout, samples, node_of), len(node_of)
+    links, gaps = _agreed_links(samples, node_of, votes)
 
-    vouched = np.zeros(len(node_of), bool)
-    vouched[node_of[np.array([bool(seen.crack["review"]) for seen in sightings])[samples.sighting]]] = True
-    doubted = (votes.against >= SEVERAL) & (shown < BELIEVED * (shown + votes.against)) & ~vouched
-    doubted &= ~_bridges(links, doubted, shown)
-    alike = doubted[links[0]] == doubted[links[1]]
-    links = _without_rungs(samples, links[:, alike], traced[alike])
+    reviewed = np.array([bool(seen.crack["review"]) for seen in sightings])
+    doubted = _doubted(links, votes, vouched=node_of[reviewed[samples.sighting]])
+    links, gaps = (pairs[:, doubted[pairs[0]] == doubted[pairs[1]]] for pairs in (links, gaps))
+    links = _without_rungs(samples, links)
+    crack_of = graphs.parts(np.hstack([links, gaps]), size)
 
-    crack_of = connected_components(_graph(links, len(node_of)), directed=False)[1]
-    on_a_line = np.bincount(crack_of[links[0]], minlength=crack_of.max() + 1) > 0
-    tally = _graph(
-        np.stack([samples.sighting, crack_of[node_of]]), len(node_of), 1e-3 + on_a_line[crack_of[node_of]]
-    )
+    on_a_line = np.isin(node_of, links)
+    tally = graphs.matrix(np.stack([samples.sighting, crack_of[node_of]]), size, on_a_line + 1e-3)
     homes = np.asarray(tally[: len(sightings)].argmax(axis=1)).ravel()
-    links_of, views_of = _grouped(crack_of[links[0]]), _grouped(crack_of[votes.nodes])
+    links_of, views_of = graphs.grouped(crack_of[links[0]]), graphs.grouped(crack_of[votes.nodes])
     cracks = []
-    for crack, own in _grouped(homes).items():
-        views = views_of[crack]
-        nodes = np.unique(votes.nodes[views])
-        its_links = links[:, links_of[crack]] if crack in links_of else np.stack([nodes, nodes])
-        agreement = len(views) / (len(views) + votes.against[nodes].sum())
-        cracks.append(
-            Fused(
-                its_links,
-                votes.nodes[views],
-                votes.samples[views],
-                own.tolist(),
-                agreement,
-                bool(doubted[nodes[0]]),
-            )
-        )
+    for crack, own in graphs.grouped(homes).items():
+        nodes, views = votes.nodes[views_of[crack]], votes.samples[views_of[crack]]
+        its_links = links[:, links_of[crack]] if crack in links_of else np.stack([nodes[:1], nodes[:1]])
+        agreement = len(views) / (len(views) + float(votes.against[np.unique(nodes)].sum()))
+        cracks.append(Fused(its_links, nodes, views, own.tolist(), agreement, bool(doubted[nodes[0]])))
     return cracks
 
 
-def _links(samples: Samples, node_of: Indices, votes: Votes) -> tuple[Indices, NDArray[np.bool_]]:
-    """Pairs of nodes that a sighting runs between, and whether each is a step of the path that made them."""
-    steps = np.flatnonzero(samples.path[1:] == samples.path[:-1])
-    pairs = node_of[np.hstack([[steps, steps + 1], _forks(samples)])]
-    links = np.unique(np.sort(pairs[:, pairs[0] != pairs[1]], axis=0), axis=1)
-    traced = (links[1] - links[0] == 1) & (samples.path[links[0]] == samples.path[links[1]])
-
-    # A blurred view may run two cracks into one. They stay two if more views tell them apart.
-    table = sparse.csr_array(
-        (samples.sighting[votes.samples] + 1, (votes.nodes, samples.frame[votes.samples])),
-        shape=(len(node_of), samples.frame.max() + 1),
-    )
-    here, there = table[links[0]], table[links[1]]
-    both = (here > 0).multiply(there > 0)
-    apart = both.multiply(here != there).sum(axis=1)
-    kept = np.asarray(2 * apart <= both.sum(axis=1)).ravel()
-    return links[:, kept], traced[kept]
-
-
-def _forks(samples: Samples) -> Indices:
-    """Pairs of samples that tie the paths of each sighting together, across any gap that it was traced over."""
+def _ties(samples: Samples) -> tuple[Indices, Indices]:
+    """Pairs of samples that hold each sighting's paths together: where they meet, and across gaps."""
     changes = np.diff(samples.path, prepend=-1, append=-1) != 0
     ends = np.flatnonzero(changes[1:] | changes[:-1])
-    pairs = [np.zeros((2, 0), np.intp)]
-    for own in (ends[group] for group in _grouped(samples.sighting[ends]).values() if len(group) > 2):
-        gaps, nearest = KDTree(samples.points[own]).query(samples.points[own], min(8, len(own)))
-        near = np.stack([np.arange(len(own)).repeat(nearest.shape[1]), nearest.ravel()])
-        paths = np.arange(len(own)).reshape(-1, 2).T
-        graph = _graph(near, len(own), gaps.ravel() + 1)
-        graph = graph - graph.multiply(_graph(paths, len(own)))
-        tree = np.stack(minimum_spanning_tree(graph + _graph(paths, len(own), 0.5)).nonzero())
-        touching = near[:, gaps.ravel() < samples.reach_px[own[near[0]]]]  # these may close a ring
-        found = own[np.hstack([tree, touching])]
-        pairs.append(found[:, samples.path[found[0]] != samples.path[found[1]]])
-    return np.hstack(pairs)
+    spots = np.column_stack([samples.points[ends], 1e7 * samples.sighting[ends]])
+    gaps_px, nearest = KDTree(spots).query(spots, 12, distance_upper_bound=1e6)
+    rows, ranks = np.nonzero(np.isfinite(gaps_px))
+    pairs, gaps_px = ends[np.stack([rows, nearest[rows, ranks]])], gaps_px[rows, ranks]
+    meeting = gaps_px < samples.spacing_px
+    across = graphs.needed(samples.path[pairs], gaps_px)
+    return pairs[:, meeting], pairs[:, across[~meeting[across]]]
 
 
-def _bridges(links: Indices, doubted: NDArray[np.bool_], shown: Indices) -> NDArray[np.bool_]:
-    """Faint stretches that more than one view traces from one believed line to another."""
-    faint = doubted & (shown >= _LEAST_BRIDGE_VIEWS)
-    kinds = np.where(doubted, np.where(faint, 1, 2), 0)
-    parts = connected_components(
-        _graph(links[:, kinds[links[0]] == kinds[links[1]]], len(kinds)), directed=False
-    )[1]
-    both_ways = np.hstack([links, links[::-1]])
-    meetings = np.unique(parts[both_ways[:, faint[both_ways[0]] & ~doubted[both_ways[1]]]], axis=1)
-    return np.asarray(np.bincount(meetings[0], minlength=parts.max() + 1)[parts] >= 2)
+def _agreed_links(samples: Samples, node_of: Indices, votes: Votes) -> tuple[Indices, Indices]:
+    """The pairs of nodes that are one crack: those with a line between them, and those with a gap.
 
-
-def _without_rungs(samples: Samples, links: Indices, traced: NDArray[np.bool_]) -> Indices:
-    """Every traced step, and only such other links as are needed to hold the lines together."""
-    lengths: Floats = np.hypot(*(samples.points[links[0]] - samples.points[links[1]]).T)
-    tree = minimum_spanning_tree(_graph(links, len(samples.path), np.where(traced, 0.5, 1 + lengths)))
-    return np.unique(np.hstack([np.sort(tree.nonzero(), axis=0), links[:, traced]]), axis=1)
-
-
-def _graph(links: Indices, size: int, weights: Floats | float = 1.0) -> sparse.csr_array:
-    return sparse.csr_array(
-        (np.ones(links.shape[1]) * weights, tuple(links.astype(np.int32))), shape=(size, size)
+    One view may run two cracks into one. The others must overrule it, though they show nothing where it does.
+    """
+    steps, size = np.flatnonzero(samples.path[1:] == samples.path[:-1]), len(node_of)
+    forks, gaps = _ties(samples)
+    links, gaps = node_of[np.hstack([[steps, steps + 1], forks])], node_of[gaps]
+    links = np.stack(np.divmod(np.unique(graphs.keys(links[:, links[0] != links[1]], size)), size))
+    anchors = graphs.nearest(np.hstack([links, gaps]), votes.agreement >= _UNDISPUTED)
+    needed = np.where(_lengths_px(samples, gaps) < _SHORT_GAP_PX, _ONE_CRACK, 1)
+    return (
+        links[:, _together(anchors[links], samples, votes) >= _ONE_CRACK],
+        gaps[:, _together(anchors[gaps], samples, votes) >= needed],
     )
 
 
-def _grouped(keys: Indices) -> dict[int, Indices]:
-    """Where each key occurs."""
-    order = np.argsort(keys, kind="stable")
-    found, starts = np.unique(keys[order], return_index=True)
-    return dict(zip(found.tolist(), np.split(order, starts[1:]), strict=False))
+def _together(pairs: Indices, samples: Samples, votes: Votes) -> Floats:
+    """Of the views that show both nodes of a pair, the share that shows them on one crack."""
+    table = sparse.csr_array(
+        (samples.sighting[votes.samples] + 1, (votes.nodes, samples.frame[votes.samples])),
+        shape=(len(samples.frame), samples.frame.max() + 1),
+    )
+    here, there = table[pairs[0]], table[pairs[1]]
+    both = (here > 0).multiply(there > 0)
+    apart = both.multiply(here != there).sum(axis=1)
+    return np.asarray(1 - apart / np.maximum(both.sum(axis=1), 1)).ravel()
+
+
+def _doubted(links: Indices, votes: Votes, vouched: Indices) -> Flags:
+    doubted: Flags = (votes.against > 1) & (votes.agreement < BELIEVED)
+    doubted[vouched] = False
+
+    # A faint stretch is believed after all if more than one view traces it from one believed line to another.
+    faint = doubted & (votes.shown >= _LEAST_BRIDGE_VIEWS)
+    kinds = doubted.astype(int) + faint
+    parts = graphs.parts(links[:, kinds[links[0]] == kinds[links[1]]], len(kinds))
+    both_ways = np.hstack([links, links[::-1]])
+    meetings = np.unique(parts[both_ways[:, faint[both_ways[0]] & ~doubted[both_ways[1]]]], axis=1)
+    return doubted & (np.bincount(meetings[0], minlength=len(kinds))[parts] < 2)
+
+
+def _without_rungs(samples: Samples, links: Indices) -> Indices:
+    """Every step of the paths that made the nodes, and only such other links as hold those together."""
+    traced = (links[1] - links[0] == 1) & (samples.path[links[0]] == samples.path[links[1]])
+    needed = graphs.needed(links, np.where(traced, -1, _lengths_px(samples, links)))
+    return links[:, np.union1d(np.flatnonzero(traced), needed)]
+
+
+def _lengths_px(samples: Samples, links: Indices) -> Floats:
+    return np.asarray(np.hypot(*(samples.points[links[0]] - samples.points[links[1]]).T))

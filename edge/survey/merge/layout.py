@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -23,8 +24,13 @@ class Layout:
     warps: list[Warp]  # from each frame's units to the surface's pixels, with (0, 0) at the top left
     misfit_px: float  # the median distance between two views of a feature
 
+    @cached_property
     def outlines(self) -> Floats:
         return np.array([warp(view.outline()) for view, warp in zip(self.views, self.warps, strict=True)])
+
+    @property
+    def extent_px(self) -> Floats:
+        return np.asarray(np.ceil(self.outlines.max(axis=(0, 1)) - 1e-6))
 
 
 def lay_alone(view: View) -> Layout:
@@ -50,7 +56,7 @@ def _adjusted(network: Network, group: list[int]) -> Layout:
 
 
 def _overlapping(layout: Layout) -> set[Pair]:
-    centres = layout.outlines().mean(axis=1)
+    centres = layout.outlines.mean(axis=1)
     backs = np.linalg.inv([warp.homography for warp in layout.warps])
     halves = np.array([view.half for view in layout.views])
     pairs = set()

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from edge.records.arrays import Floats, Indices
-from edge.records.tiles import CLEAR, CRACKED
+from edge.survey.merge.graphs import grouped
 from edge.survey.merge.layout import Layout
 from edge.survey.merge.samples import Samples, blur_px
+from edge.survey.merge.views import judged
 
-_AS_SHARP = 1.4  # a view this much more blurred than the best that shows a crack should still show it
+# A view that shows nothing counts less as its blur rises between these multiples of the best that does.
+_AS_SHARP, _TOO_BLURRED = 1.02, 1.18
 _EDGE_PX = 16  # a detector sees too little this near a picture's edge
 
 
@@ -22,13 +25,21 @@ class Votes:
 
     nodes: Indices  # of each view of a node
     samples: Indices  # what that view shows there
-    against: Indices  # for each sample that is a node: the sharp views that show nothing there
+    against: Floats  # for each sample that is a node: the sharp views that show nothing there
+
+    @cached_property
+    def shown(self) -> Indices:
+        return np.bincount(self.nodes, minlength=len(self.against))
+
+    @cached_property
+    def agreement(self) -> Floats:
+        return np.asarray(self.shown / np.maximum(self.shown + self.against, 1))
 
 
 def choose_nodes(layout: Layout, samples: Samples) -> Indices:
     """The node of each sample. The sharpest frame's samples are all nodes; others add what is new."""
     node_of = np.full(len(samples.points), -1)
-    owns, nodes = _by_frame(samples), {}
+    owns, nodes = grouped(samples.frame), {}
     near = _overlaps(layout)
     for frame in sorted(owns, key=lambda frame: np.median(samples.blur_px[owns[frame]])):
         own = owns[frame]
@@ -43,10 +54,10 @@ def choose_nodes(layout: Layout, samples: Samples) -> Indices:
 
 
 def count_votes(layout: Layout, samples: Samples, node_of: Indices) -> Votes:
-    owns = _by_frame(samples)
+    owns = grouped(samples.frame)
     nodes = {frame: own[node_of[own] == own] for frame, own in owns.items()}
     shown, silent = [], []
-    for frame, (outline, others) in enumerate(zip(layout.outlines(), _overlaps(layout), strict=True)):
+    for frame, (outline, others) in enumerate(zip(layout.outlines, _overlaps(layout), strict=True)):
         inside = _within(samples, [nodes[other] for other in others if other in nodes], outline)
         if frame in owns:
             gaps, nearest = _nearest(samples, inside, owns[frame])
@@ -55,13 +66,13 @@ def count_votes(layout: Layout, samples: Samples, node_of: Indices) -> Votes:
             inside = inside[~showing]
         view, warp = layout.views[frame], layout.warps[frame]
         points = warp.inverse(samples.points[inside])
-        judged = view.holds(points, _EDGE_PX) & np.isin(view.marks_at(points), (CLEAR, CRACKED))
-        silent.append((inside[judged], blur_px(view, warp, points[judged])))
+        able = view.holds(points, _EDGE_PX) & judged(view.marks_at(points))
+        silent.append((inside[able], blur_px(view, warp, points[able])))
     (seen, views), (unseen, blurs_px) = (
         map(np.concatenate, zip(*votes, strict=True)) for votes in (shown, silent)
     )
-    sharp = blurs_px < _AS_SHARP * samples.blur_px[unseen]
-    return Votes(seen, views, np.bincount(unseen[sharp], minlength=len(node_of)))
+    weights = np.interp(blurs_px / samples.blur_px[unseen], (_AS_SHARP, _TOO_BLURRED), (1, 0))
+    return Votes(seen, views, np.bincount(unseen, weights, minlength=len(node_of)))
 
 
 def _attach(samples: Samples, own: Indices, known: Indices, node_of: Indices) -> None:
@@ -94,14 +105,9 @@ def _within(samples: Samples, groups: list[Indices], around: Floats, margin_px: 
     return np.asarray(indices[inside.all(axis=1)])
 
 
-def _by_frame(samples: Samples) -> dict[int, Indices]:
-    frames, starts = np.unique(samples.frame, return_index=True)
-    return dict(zip(frames.tolist(), np.split(np.arange(len(samples.frame)), starts[1:]), strict=True))
-
-
 def _overlaps(layout: Layout) -> list[list[int]]:
     """For each frame, those whose bounding boxes meet its own, itself included."""
-    outlines = layout.outlines()
+    outlines = layout.outlines
     lows, highs = outlines.min(axis=1), outlines.max(axis=1)
     return [
         np.flatnonzero(((lows < high) & (highs > low)).all(axis=1)).tolist()

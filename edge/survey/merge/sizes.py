@@ -9,7 +9,7 @@ from edge.records.arrays import Floats, Indices
 from edge.records.crack import Crack, rescaled
 from edge.records.severity import SeverityTable
 from edge.survey.merge.fusion import Fused
-from edge.survey.merge.samples import SPACING_PX, Samples, Sighting
+from edge.survey.merge.samples import Samples, Sighting
 from edge.survey.merge.scale import SurfaceScale
 from edge.vision.tracing import chains_of
 from edge.vision.width.shape import corners, describe_directions
@@ -34,10 +34,9 @@ def measure(
     by_width = np.argsort(widths_px)
     typical, widest = by_width[len(nodes) // 2], by_width[-1]
     typical_view = sightings[samples.sighting[chosen[typical]]].crack
-    confidences = sorted(sightings[number].crack["confidence"] for number in fused.sightings)
     crack = Crack(
-        **_shape(links, points, widths_px),
-        confidence=round(confidences[-1] * min(1, 2 * fused.agreement), 3),
+        **_shape(links, points, widths_px, samples.spacing_px),
+        confidence=_confidence([sightings[number] for number in fused.sightings], fused.agreement),
         length_px=round(float(steps_px.sum()), 1),
         width_px=round(float(widths_px[typical]), 2),
         max_width_px=round(float(widths_px[widest]), 2),
@@ -54,8 +53,14 @@ def measure(
     own = np.flatnonzero(np.isin(samples.sighting[fused.samples], fused.sightings))
     views = fused.samples[own] if len(own) else np.searchsorted(samples.sighting, fused.sightings)
     away_px = np.hypot(*(samples.points[views] - points[widest]).T)
-    best = views[np.lexsort([samples.blur_px[views], away_px // (4 * SPACING_PX)])[0]]
+    best = views[np.lexsort([samples.blur_px[views], away_px // (4 * samples.spacing_px)])[0]]
     return record, int(samples.sighting[best])
+
+
+def _confidence(sightings: list[Sighting], agreement: float) -> float:
+    """The best sighting's, lowered once fewer than half the views agree, unless a person has looked."""
+    best: float = max(seen.crack["confidence"] for seen in sightings)
+    return best if any(seen.crack["review"] for seen in sightings) else round(best * min(1, 2 * agreement), 3)
 
 
 def _best_views(fused: Fused, samples: Samples) -> tuple[Indices, Indices]:
@@ -75,9 +80,9 @@ def _best_views(fused: Fused, samples: Samples) -> tuple[Indices, Indices]:
     ]
 
 
-def _shape(links: Indices, points: Floats, widths_px: Floats) -> dict[str, Any]:
+def _shape(links: Indices, points: Floats, widths_px: Floats, spacing_px: float) -> dict[str, Any]:
     chains = chains_of(links, len(points))
-    stations = Stations(chains.sizes, np.zeros(len(chains.sizes), np.intp), SPACING_PX)
+    stations = Stations(chains.sizes, np.zeros(len(chains.sizes), np.intp), spacing_px)
     along = points[chains.nodes].astype(np.float32)
     orientations_deg, patterns = describe_directions(stations, along)
     kept = corners(stations, along)

@@ -8,20 +8,20 @@ import cv2
 from edge.records.severity import SeverityTable
 from edge.store.merges import Row
 from edge.store.reviews import REJECTED
-from edge.survey.merge import mosaic
+from edge.survey.merge.coverage import coverage
 from edge.survey.merge.fusion import fuse
 from edge.survey.merge.layout import Layout
 from edge.survey.merge.samples import Sighting, sample
 from edge.survey.merge.scale import SurfaceScale, surface_scale
 from edge.survey.merge.sizes import measure
-from edge.survey.merge.views import View
+from edge.survey.merge.views import View, unpacked
 from edge.survey.merge.warp import Warp
 
 
 def describe(layout: Layout, table: SeverityTable) -> Row:
     scale = surface_scale(layout)
-    area_px, judged_px, holes = mosaic.coverage(layout)
-    width_px, height_px = mosaic.extent_px(layout).astype(int).tolist()
+    area_px, judged_px, holes = coverage(layout)
+    width_px, height_px = layout.extent_px.astype(int).tolist()
 
     def square_metres(square_px: float) -> float | None:
         return scale and round(square_px * scale.mm_per_px**2 / 1e6, 4)
@@ -53,16 +53,13 @@ def _placement(view: View, warp: Warp) -> Row:
 
 def _as_found(layout: Layout) -> Iterator[Row]:
     for crack in layout.views[0].record["cracks"]:
-        record = {key: value for key, value in crack.items() if key not in ("review", "note")}
-        yield (
-            record
-            | _origins(layout, [Sighting(0, crack)], Sighting(0, crack))
-            | {"agreement": None, "doubtful": False}
-        )
+        record = {key: value for key, value in unpacked(crack).items() if key not in ("review", "note")}
+        seen = Sighting(0, crack)
+        yield record | _origins(layout, [seen], seen) | {"agreement": None, "doubtful": False}
 
 
 def _merged(layout: Layout, scale: SurfaceScale | None, table: SeverityTable) -> Iterator[Row]:
-    """What a person rejected adds nothing to a standing crack, but stays listed so that it can be restored."""
+    """What a person rejected adds nothing to a standing crack. It stays listed, so it can be restored."""
     every = [
         Sighting(index, crack) for index, view in enumerate(layout.views) for crack in view.record["cracks"]
     ]

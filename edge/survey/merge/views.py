@@ -3,9 +3,11 @@
 Points in a frame are in units: the centre is (0, 0), and the longer side runs from -1 to 1.
 """
 
+import json
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -15,10 +17,11 @@ from edge.errors import InputError
 from edge.pictures import read_frame
 from edge.pictures.jpeg import decode_jpeg, encode_jpeg
 from edge.records.arrays import Floats, Grey
-from edge.records.result import Record
+from edge.records.result import Record, to_json
 from edge.records.scale import Scale
-from edge.records.tiles import IGNORED
+from edge.records.tiles import CLEAR, CRACKED, IGNORED
 from edge.store import pictures
+from edge.store.frames import GEOMETRY
 from edge.survey.merge.warp import grid
 
 WORKING_PIXELS = 500_000
@@ -29,6 +32,12 @@ _SMALLEST_SIDE_PX = 64
 @dataclass(frozen=True, eq=False)
 class View:
     record: Record
+
+    @staticmethod
+    def of(record: Record) -> "View":
+        """Its cracks' paths are kept as text, in a sixth of the memory, until `unpacked`."""
+        cracks = [crack | {key: to_json(crack[key]) for key in GEOMETRY} for crack in record["cracks"]]
+        return View(record | {"cracks": cracks})
 
     @cached_property
     def size_px(self) -> Floats:
@@ -98,6 +107,14 @@ class Look:
 
     def to_units(self, points_px: Floats) -> Floats:
         return ((points_px + 0.5) / self.size_px * 2 - 1) * self.view.half
+
+
+def unpacked(crack: dict[str, Any]) -> dict[str, Any]:
+    return crack | {key: json.loads(crack[key]) for key in GEOMETRY}
+
+
+def judged(marks: NDArray[np.str_]) -> NDArray[np.bool_]:
+    return np.isin(marks, (CLEAR, CRACKED))
 
 
 def look_at(view: View, folder: Path, picture: str | None) -> Look:

@@ -12,7 +12,7 @@ _INVERSE_STEPS = 4
 
 def project(homography: Floats, points: Floats) -> Floats:
     """One homography for all the points, or one for each."""
-    mapped = (homography[..., :2] * points[..., None, :]).sum(axis=-1) + homography[..., 2]
+    mapped = homography[..., 0] * points[..., :1] + homography[..., 1] * points[..., 1:] + homography[..., 2]
     return np.asarray(mapped[..., :2] / mapped[..., 2:])
 
 
