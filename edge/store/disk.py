@@ -6,9 +6,10 @@ import shutil
 import threading
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from edge.config.storage import StorageSettings
+if TYPE_CHECKING:  # reading a log need not wait for the config to load
+    from edge.config.storage import StorageSettings
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +28,7 @@ NEWS: dict[Level, str] = {
 
 
 class Disk:
-    def __init__(self, folder: Path, settings: StorageSettings, *, hold_reserve: bool = False) -> None:
+    def __init__(self, folder: Path, settings: "StorageSettings", *, hold_reserve: bool = False) -> None:
         self._folder = folder
         self._settings = settings
         self._hold_reserve = hold_reserve and hasattr(os, "posix_fallocate")

@@ -52,7 +52,7 @@ CREATE TABLE frames (
 CREATE INDEX frames_by_content ON frames (survey, content_sha256, number);
 CREATE INDEX frames_at_a_glance ON frames (
     survey, number, id, source, picture, verdict, coverage, mm_per_px, simulated, logged_at,
-    latitude, longitude, x_m, y_m, chainage_m
+    latitude, longitude, x_m, y_m, chainage_m, device, captured_at, crack_count
 );
 CREATE INDEX frames_by_picture ON frames (picture);
 CREATE INDEX frames_by_superseded ON frames (supersedes) WHERE supersedes IS NOT NULL;

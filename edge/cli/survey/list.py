@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from edge.cli.start_up import quick_imports
 from edge.cli.survey._shared import config_option, data_folder, data_option, printable
 
 
@@ -15,8 +16,9 @@ from edge.cli.survey._shared import config_option, data_folder, data_option, pri
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON list with one object per survey.")
 def command(data: Path | None, config_file: Path | None, as_json: bool) -> None:
     """Show each survey in a log."""
-    from edge.store.log import Log
-    from edge.survey.listing import list_surveys
+    with quick_imports():
+        from edge.store.log import Log
+        from edge.survey.listing import list_surveys
 
     with Log(data_folder(data, config_file), read_only=True) as log:
         surveys = log.read(list_surveys)
