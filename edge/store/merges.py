@@ -46,6 +46,10 @@ def load(db: Database, survey: str) -> list[Row]:
     ]
 
 
+def merged_surveys(db: Database) -> set[str]:
+    return {survey for (survey,) in db.execute("SELECT DISTINCT survey FROM surfaces")}
+
+
 def surfaces(db: Database, survey: str) -> list[Row]:
     """Without their mosaics. Empty if the survey was never merged."""
     columns = ", ".join(name for name in db.table("surfaces").columns_dict if name != "mosaic")

@@ -8,7 +8,7 @@ from sqlite_utils import Database
 
 from edge.errors import UsageError
 from edge.records.result import Record
-from edge.store import backlog, frames, pictures, reviews
+from edge.store import backlog, frames, merges, pictures, reviews
 from edge.store.log import Log
 
 FRAMES_PER_COMMIT = 50
@@ -45,6 +45,9 @@ def pull(source_folder: Path, target_folder: Path) -> Pulled:
             pulled.frames += len(copies)
             if judgements := source.read(_reviews_of, rows):
                 pulled.reviews += target.write(reviews.add_missing, judgements)
+        # The crack numbers noted on site must hold in the copy.
+        for survey in source.read(merges.merged_surveys) - target.read(merges.merged_surveys):
+            target.write(merges.replace, survey, source.read(merges.load, survey))
         pulled.still_waiting = source.read(backlog.depth)
     return pulled
 

@@ -45,7 +45,8 @@ def test_ids_last_as_frames_arrive_and_pieces_grow_together(tmp_path):
     assert {number for _, number in names([whole])} == {1, 2, 4}
     assert len(names([whole]) & names(apart)) == 2
     assert whole["id"] == apart[0]["id"]
-    assert names(merge(tmp_path)) == names([whole])
+    edge_survey("pull", "--data", tmp_path, tmp_path / "office")
+    assert names(merge(tmp_path / "office")) == names([whole])
 
 
 def test_ids_last_when_the_photographs_are_analysed_again(tmp_path):
