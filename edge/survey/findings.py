@@ -94,7 +94,7 @@ def survey_cracks(
 
     Worst first is by maximum width; cracks too fine to resolve follow, and then those without a scale.
     """
-    query = _union(db, survey, selection, Finding._fields)
+    query = _union(db, selection, Finding._fields)
     query += f" ORDER BY {_ORDERS[order]} frame_number, ordinal, sighting_count"
     if limit is not None:  # any LIMIT, even -1, rules out SQLite's quick sorter
         query += " LIMIT :limit OFFSET :offset"
@@ -106,7 +106,7 @@ def tally_cracks(db: Database, survey: str, selection: Selection = Selection()) 
     """The same cracks, counted by element, severity and review."""
     columns = ("element", "severity", "review", "length_mm", "max_width_mm", "doubtful")
     query = f"""SELECT element, severity, review, count(*), sum(length_mm), max(max_width_mm), doubtful
-                FROM ({_union(db, survey, selection, columns)}) GROUP BY 1, 2, 3, doubtful"""
+                FROM ({_union(db, selection, columns)}) GROUP BY 1, 2, 3, doubtful"""
     return [Tally(*row) for row in db.execute(query, _values(survey, selection))]
 
 
@@ -188,7 +188,7 @@ _FRAMES = {
 }
 
 
-def _union(db: Database, survey: str, selection: Selection, columns: Sequence[str]) -> str:
+def _union(db: Database, selection: Selection, columns: Sequence[str]) -> str:
     conditions = [sql for name, sql in _CONDITIONS.items() if getattr(selection, name) is not None]
     reviews = ", ".join(f"'{review}'" for review in EVERY_REVIEW if review in selection.reviews)
     selects = []
@@ -197,7 +197,7 @@ def _union(db: Database, survey: str, selection: Selection, columns: Sequence[st
         where = " AND ".join([*conditions, f"{{review}} IN ({reviews})"]).format_map(sql)
         selects.append(f"SELECT {', '.join(f'{sql[c]} AS {c}' for c in columns)} FROM {tables} AND {where}")
     among = next((sql for name, sql in _FRAMES.items() if getattr(selection, name) is not None), None)
-    return with_scope(db, survey, among) + _MERGED_REVIEWS + " UNION ALL ".join(selects)
+    return with_scope(db, among) + _MERGED_REVIEWS + " UNION ALL ".join(selects)
 
 
 def _values(survey: str, selection: Selection) -> dict[str, Any]:

@@ -16,7 +16,7 @@ def survey_frames(db: Database, survey: str, *, with_cracks: bool = False) -> It
     Each gains `number`, `element` and `surface_id`, and its `picture` is the file in this folder, if any.
     `cracks` is None unless asked for; `crack_count` leaves out the rejected ones.
     """
-    query = f"""{with_scope(db, survey)}
+    query = f"""{with_scope(db)}
                 SELECT frame_id, frame_number AS number, element, picture, surface_id, reviewed
                 FROM scope ORDER BY frame_number"""
     for row in list(db.query(query, {"survey": survey})):

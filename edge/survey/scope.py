@@ -6,7 +6,7 @@ from sqlite_utils import Database
 
 from edge.errors import InputError
 from edge.store import merges
-from edge.survey.elements import element_namer
+from edge.survey.elements import ELEMENT_SQL, add_element_functions
 
 # A surface no longer holds once one of its frames is analysed again or given another scale.
 # Its cracks are then listed frame by frame, with their new sizes, until the next merge.
@@ -20,7 +20,7 @@ JOIN surfaces ON surfaces.id = surface_id WHERE scale_changed_at > merged_at
 
 _SCOPE = f"""
 WITH scope AS MATERIALIZED (
-    SELECT f.id AS frame_id, f.number AS frame_number, source, element(source) AS element, picture,
+    SELECT f.id AS frame_id, f.number AS frame_number, source, {ELEMENT_SQL} AS element, picture,
            latitude, longitude, x_m, y_m, chainage_m, coverage, simulated, logged_at,
            r.frame_id IS NOT NULL AS reviewed,
            coalesce(r.verdict, f.verdict) AS verdict, coalesce(r.mm_per_px, f.mm_per_px) AS mm_per_px,
@@ -38,12 +38,12 @@ class MergeState:
     stale: bool  # frames, scales or drawn cracks have changed since: merge again
 
 
-def with_scope(db: Database, survey: str, among: str | None = None) -> str:
+def with_scope(db: Database, among: str | None = None) -> str:
     """The start of a query over `scope`, which has a row per frame and takes :survey.
 
     `among` is a query of frame ids, to spare the reading of all the others.
     """
-    db.conn.create_function("element", 1, element_namer(db, survey))
+    add_element_functions(db)
     return _SCOPE.format(
         which=f"f.id IN ({among}) AND +f.survey = :survey" if among else "f.survey = :survey"
     )

@@ -50,6 +50,17 @@ def test_the_element_is_the_subfolder(tmp_path, elements):
     assert {finding.source: finding.element for finding in findings(tmp_path)} == elements
 
 
+def test_two_surveys_can_be_read_side_by_side(tmp_path):
+    for survey in "ab":
+        log_frames(tmp_path, [photo(n, 3 + n, f"a/b/Deck/{n}.png") for n in range(3)], survey=survey)
+
+    def pairs(db):
+        both = zip(survey_cracks(db, "a"), survey_cracks(db, "b"), strict=True)
+        return [(first.element, second.element) for first, second in both]
+
+    assert Desk(tmp_path).log.read(pairs) == [("b/Deck", "Deck")] * 3
+
+
 def test_any_run_of_reviews_leaves_the_latest_standing_and_the_findings_untouched(tmp_path):
     rng = random.Random(0)
     records = log_frames(tmp_path, [photo(n, 3 + n) for n in range(3)], script=Script(copies=3))

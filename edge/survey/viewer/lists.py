@@ -48,7 +48,7 @@ def surveys(db: Database) -> list[Row]:
 
 
 def summary(db: Database, survey: str) -> Row:
-    query = f"""{with_scope(db, survey)} SELECT element, verdict, count(*) AS frames,
+    query = f"""{with_scope(db)} SELECT element, verdict, count(*) AS frames,
                 sum(mm_per_px IS NULL) AS unscaled, sum(simulated) AS simulated, max(logged_at) AS logged_at
                 FROM scope GROUP BY 1, 2"""
     merge = merge_state(db, survey)
@@ -62,7 +62,7 @@ def summary(db: Database, survey: str) -> Row:
 
 
 def frame_page(db: Database, survey: str, wanted: FrameQuery) -> list[Row]:
-    query = f"""{with_scope(db, survey)}
+    query = f"""{with_scope(db)}
         SELECT frame_id, frame_number, source, element, verdict, coverage, {_standing("count(*)")} AS cracks,
                {_SEVERITY} AS severity, {_WIDEST_MM} AS max_width_mm,
                {_standing("max(width_under_mm)")} AS width_under_mm,
@@ -77,7 +77,7 @@ def frame_page(db: Database, survey: str, wanted: FrameQuery) -> list[Row]:
 
 def places(db: Database, survey: str) -> Row:
     """Where the camera was for each frame. As columns and rows, since there may be tens of thousands."""
-    query = f"""{with_scope(db, survey)}
+    query = f"""{with_scope(db)}
         SELECT frame_id, frame_number, verdict, {_SEVERITY} AS severity, {_WIDEST_MM} AS max_width_mm,
                latitude, longitude, x_m, y_m, chainage_m
         FROM scope f WHERE coalesce(latitude, x_m, chainage_m) IS NOT NULL"""
@@ -95,7 +95,7 @@ def retakes(db: Database, survey: str, limit: int) -> Row:
         for index, hole in enumerate(surface["holes"])
     ]
     holes.sort(key=lambda hole: -hole["area_px"])
-    query = f"""{with_scope(db, survey)} SELECT frame_id, frame_number, source, element, coverage, surface_id
+    query = f"""{with_scope(db)} SELECT frame_id, frame_number, source, element, coverage, surface_id
                 FROM scope WHERE coverage < {CLEAR_COVERAGE} ORDER BY coverage, frame_number"""
     covered = {surface["id"] for surface in joined}
     poor = [row for row in db.query(query, {"survey": survey}) if row.pop("surface_id") not in covered]
