@@ -6,7 +6,7 @@ import pytest
 from scipy import ndimage
 
 from edge.synthetic.scene import draw_scene
-from edge.vision.gate.compiled import loop
+from edge.vision.compiled import loop
 from edge.vision.gate.curvature import CurvatureMeter
 from edge.vision.gate.moments import MomentMeter
 

@@ -5,7 +5,7 @@ import numpy as np
 
 from edge.records.arrays import Floats, Grey
 from edge.records.tiles import TILE_PX
-from edge.vision.gate.compiled import SUMMING, aligned_zeros, loop
+from edge.vision.compiled import SUMMING, aligned_zeros, loop
 
 _OCTAVES = 3  # half, quarter and eighth size: full size is mostly noise, and BRISQUE covers it
 _RIM = 2  # the outermost pixels are partly mirror image, which would count as detail

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from edge.records.arrays import Floats, Grey
-from edge.vision.gate.compiled import FUSING, LINE_FLOATS, SUMMING, aligned_zeros, loop, step
+from edge.vision.compiled import FUSING, LINE_FLOATS, SUMMING, aligned_zeros, loop, step
 
 _GREY_LEVEL = np.float32(1 / 255)
 _REACH = 3  # of the 7×7 window
