@@ -17,6 +17,9 @@ from edge.vision.network import Network
 
 FOLDS = 5
 ROUNDS = 60
+# A case that the head is sure of weighs almost nothing in boosting, even if it is wrong. So a few are
+# repeated up to this many, or no tree could split on them.
+LEAST_WEIGHT = 600
 MOST_NEWLY_MISSED = 0.1  # of the real cracks: no fall in false alarms is worth more
 
 
@@ -67,7 +70,8 @@ def adapt(model: Model, examples: Iterable[Example], judged: Iterable[Judged], s
     cracked, head = cases.cracked_pictures, model.files[HEAD_FILE]
 
     def refit(chosen: NDArray[np.bool_]) -> bytes:
-        return fit_head(cases.descriptions[chosen], cases.true[chosen], seed, ROUNDS, start=head)
+        rows = np.repeat(np.flatnonzero(chosen), max(1, LEAST_WEIGHT // max(len(chosen), 1)))
+        return fit_head(cases.descriptions[rows], cases.true[rows], seed, ROUNDS, start=head)
 
     def trial(confidences: np.ndarray) -> Trial:
         accepted = confidences >= model.manifest.threshold
