@@ -4,7 +4,9 @@ They check no bounds. Each rounds as written, but for the fast-math flags of LLV
 """
 
 import math
+import pickle
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -32,6 +34,9 @@ def loop(signature: str, fastmath: set[str] | bool = False) -> Callable[[_Loop],
 
     def compile_now(function: _Loop) -> _Loop:
         try:
+            with suppress(EOFError, pickle.UnpicklingError):  # Numba never syncs, and rigs lose power
+                return step(fastmath, signature, cache=True)(function)
+            numba.njit(cache=True)(function).recompile()  # forgets what is on disk
             return step(fastmath, signature, cache=True)(function)
         except (RuntimeError, OSError):  # no folder is writable, or the disk is full
             return step(fastmath, signature)(function)
