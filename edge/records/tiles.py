@@ -1,13 +1,14 @@
 """The grid of tiles over a frame, and what is known about each."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.records.arrays import Floats
+from edge.records.arrays import Floats, Points
 
 TILE_PX = 224
 CLEAR_COVERAGE = 0.95
@@ -45,6 +46,13 @@ def tile_sums(picture: NDArray[np.uint8] | NDArray[np.bool_]) -> NDArray[np.intp
         picture[top : top + TILE_PX].sum(axis=0, dtype=np.intp) for top in range(0, len(picture), TILE_PX)
     ]
     return np.asarray(np.add.reduceat(rows, np.arange(0, picture.shape[1], TILE_PX), axis=1))
+
+
+def tiles_holding(paths_px: Sequence[Points], height_px: int, width_px: int) -> NDArray[np.bool_]:
+    held = np.zeros(grid_shape(height_px, width_px), bool)
+    x, y = np.concatenate([np.empty((0, 2), np.float32), *paths_px]).astype(np.intp).T // TILE_PX
+    held[y, x] = True
+    return held
 
 
 @dataclass(frozen=True)

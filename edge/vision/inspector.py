@@ -11,7 +11,7 @@ from edge.config.gate import GateSettings
 from edge.records.arrays import Mask
 from edge.records.findings import Findings
 from edge.records.frame import Frame
-from edge.records.tiles import TILE_PX, Tiles
+from edge.records.tiles import TILE_PX, Tiles, tiles_holding
 from edge.vision.detection import Detector
 from edge.vision.detector import NetworkDetector
 from edge.vision.gate import Gate
@@ -20,6 +20,7 @@ from edge.vision.shares import crack_share, hull_share
 from edge.vision.thermal import nothing_seen, with_temperatures
 from edge.vision.tracing import trace_cracks
 from edge.vision.width import measure_cracks
+from edge.vision.width.ends import settle_ends
 
 _EVERY_CORE = ComputeSettings()
 
@@ -51,10 +52,12 @@ class Inspector:
         if self._discard_from:
             skipped = _with_tiles(skipped, quality.result().brisque >= self._discard_from, grey.shape)
         detection = self._detector.detect(grey, self._workers, skipped)
-        cracks = measure_cracks(grey, trace_cracks(detection), frame.scale)
+        traces = settle_ends(grey, trace_cracks(detection), skipped)
+        cracks = measure_cracks(grey, traces, frame.scale)
         mask = detection.mask(path for crack in cracks for path in crack.paths_px)
         shares = crack_share(mask), hull_share(detection)
-        cracked = detection.tile_scores() > 0
+        followed = tiles_holding([path for trace in traces for path in trace.paths_px], *grey.shape)
+        cracked = (detection.tile_scores() > 0) | followed
         return Findings(Tiles(cracked, ignored, quality.result(), *grey.shape), cracks, mask, *shares)
 
 

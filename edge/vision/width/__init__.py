@@ -12,7 +12,7 @@ from edge.records.crack import Crack, Millimetres, Trace, is_unresolved
 from edge.records.scale import Scale
 from edge.vision.width.sections import Sections, measure_sections
 from edge.vision.width.shape import corners, describe_directions
-from edge.vision.width.stations import Stations, argquantile_by, place_stations, sum_by
+from edge.vision.width.stations import Stations, argquantile_by, median_by, place_stations, sum_by
 
 # The maximum is the widest that a crack stays for about three strides, so no pit or junction can set it.
 SUSTAINED_STRIDE_PX = 8
@@ -63,7 +63,7 @@ def _steady_widths(stations: Stations, widths: Floats, strides: Indices) -> Floa
     """Without pits and junctions, and without the peaks that the surface's texture alone would give."""
     steady = stations.running_median(widths, taps=7, stride=strides)
     jitter = np.abs(widths - widths[stations.neighbour(strides)])
-    chance, usual = (v[argquantile_by(stations.crack, v, 0.5)][stations.crack] for v in (jitter, steady))
+    chance, usual = (median_by(stations.crack, v)[stations.crack] for v in (jitter, steady))
     return np.clip(steady - CHANCE_PEAK * chance, np.minimum(steady, usual), None)
 
 

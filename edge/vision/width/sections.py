@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from edge.records.arrays import Floats, Grey, Indices, Points
 from edge.vision.width.estimate import estimate_widths
 from edge.vision.width.profiles import OFFSETS, apparent_widths, find_centres, middle, read_darkness
-from edge.vision.width.stations import Stations, argquantile_by, sum_by
+from edge.vision.width.stations import Stations, median_by, sum_by
 
 WIDEST_IN_SAMPLES = 11  # a wider mask doubles the distance between samples
 _STRIDE_LEVELS = 7
@@ -68,7 +68,7 @@ def _light_filled(darkness: Floats, parts: Indices, mask_widths: Floats) -> NDAr
 def _widths(darkness: Floats, parts: Indices, strides_px: Floats) -> tuple[Floats, Floats]:
     """Fit each part's mean profile, then share the fitted width out by how wide each station looks."""
     apparent, _ = apparent_widths(darkness, 0.7)
-    usual_apparent = apparent[argquantile_by(parts, apparent, 0.5)][parts]
+    usual_apparent = median_by(parts, apparent)[parts]
     apparent = np.maximum(apparent, usual_apparent)
     # A stain that the crack runs through darkens its rims as well, and is taken off.
     beyond = np.abs(OFFSETS)[:, None] - apparent / 2
@@ -79,7 +79,7 @@ def _widths(darkness: Floats, parts: Indices, strides_px: Floats) -> tuple[Float
     areas, stained = ((profiles * window).sum(axis=0).clip(min=0.01) for profiles in (own, darkness))
 
     # Pits, junctions, stains and gaps stay out of the mean.
-    usual = stained[argquantile_by(parts, stained, 0.5)][parts]
+    usual = median_by(parts, stained)[parts]
     weights = 1 / (1 + (np.log(stained / usual) / 0.35) ** 4)
     weights /= sum_by(parts, weights)[parts]
     profiles = np.stack([sum_by(parts, row) for row in darkness * weights])
@@ -90,5 +90,5 @@ def _widths(darkness: Floats, parts: Indices, strides_px: Floats) -> tuple[Float
     cores = middle(own, flat.clip(min=0)).clip(min=0.5 * fit.darkness[parts])
     shown = flat.clip(0, 1)
     looks = areas / (shown * cores + (1 - shown) * fit.darkness[parts])
-    widths = looks * (fit.widths / looks[argquantile_by(parts, looks, 0.5)])[parts]
+    widths = looks * (fit.widths / median_by(parts, looks))[parts]
     return widths, (fit.uncertainties / fit.widths)[parts]

@@ -120,3 +120,7 @@ def argquantile_by(groups: Indices, values: Floats, share: float) -> Indices:
     order = np.argsort(groups + values / (2.0 * np.abs(values).max().astype(np.float64) + 1))
     counts = np.bincount(groups)
     return np.asarray(order[np.cumsum(counts) - counts + np.rint(share * (counts - 1)).astype(np.intp)])
+
+
+def median_by(groups: Indices, values: Floats) -> Floats:
+    return values[argquantile_by(groups, values, 0.5)]
