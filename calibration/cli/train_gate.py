@@ -33,7 +33,7 @@ def command(folders: tuple[Path, ...], out: Path, tiles: int, seed: int) -> None
     pictures = list_examples(folders)
     out.parent.mkdir(parents=True, exist_ok=True)
     click.echo(
-        f"Spoiling {tiles:,} tiles of {len(pictures):,} pictures, about a minute for each 30,000.", err=True
+        f"Spoiling {tiles:,} tiles of {len(pictures):,} pictures, about a minute for each 20,000.", err=True
     )
     rates = train_gate(pictures, tiles, seed, out)
     click.echo(f"Wrote {out}. On tiles of photographs that were held out:")

@@ -48,7 +48,8 @@ def draw_example(photograph: Grey, rng: np.random.Generator) -> Example:
     zoom = rng.choice([0.5, rng.uniform(0.5, 1), 1, rng.uniform(1, 1.3)], p=[0.2, 0.15, 0.55, 0.1])
     blank = rng.random() < 0.02
     surface = _view(photograph, zoom, rng)
-    surface = _relit(_painted(surface, rng) if rng.random() < 0.2 else _reworked(surface, rng), rng, blank)
+    finish = (_reworked, _painted, _raked)[rng.choice(3, p=[0.72, 0.2, 0.08])]
+    surface = _relit(finish(surface, rng), rng, blank)
     faults = _draw_faults(rng)
     top, left = rng.integers(4, 12, 2)
     tile = faults.apply(surface, rng)[top : top + TILE_PX, left : left + TILE_PX]
@@ -83,6 +84,15 @@ def _painted(surface: Floats, rng: np.random.Generator) -> Floats:
         filled = np.quantile(abs(relief[::2, ::2]), 1 - 10 ** rng.uniform(-2.3, -1))
         relief *= (abs(relief) / (filled + 0.1)).clip(0, 1) ** 4
     return np.asarray(surface.mean() + relief + rng.uniform(0, 0.2) * (surface - surface.mean()), np.float32)
+
+
+def _raked(surface: Floats, rng: np.random.Generator) -> Floats:
+    """Render lit from one side shows relief in one direction only, which is not motion."""
+    heights = cv2.GaussianBlur(surface, (0, 0), rng.uniform(0.4, 1.2))
+    angle = rng.uniform(0, 2 * np.pi)
+    slopes = np.cos(angle) * cv2.Sobel(heights, -1, 1, 0) + np.sin(angle) * cv2.Sobel(heights, -1, 0, 1)
+    mottling = rng.uniform(0.05, 0.4) * (surface - surface.mean())
+    return np.asarray(surface.mean() + rng.uniform(0.1, 0.3) * slopes + mottling, np.float32)
 
 
 def _relit(surface: Floats, rng: np.random.Generator, blank: bool) -> Floats:
