@@ -90,21 +90,17 @@ def run(command, *arguments):
 
 
 def simulated_surface(rng):
-    """The picture, and the paths of each distinct crack. One has a branch, and two run 40 px apart."""
+    """The picture, and the cracks drawn on it. One has a branch, and two run side by side."""
     starts = [
-        (200, 150, 1.5, 1400, 5),
-        (700, 200, 0.3, 1400, 3),
-        (800, 1000, 0.1, 900, 7),
-        (900, 1500, 0, 1200, 3),
+        (300, 200, 1.55, 1400, 5),
+        (900, 300, 0.1, 1300, 3),
+        (900, 900, 0, 900, 7),
+        (900, 1500, 0, 1200, 4),
     ]
-    cracks = [grow_crack(rng, np.float32([x, y]), *rest, roughness=0.07) for x, y, *rest in starts]
-    cracks.append(
-        DrawnCrack(cracks[0].path_px[100:400] + np.float32([40, 0]), cracks[0].widths_px[100:400] * 0.7)
-    )
-    branch = grow_branch(rng, cracks[2], 250, 0.07)
-    distinct = [[crack.path_px] for crack in cracks]
-    distinct[2].append(branch.path_px)
-    return paint_crack(fresh_concrete(rng, 2400, 1800), *cracks, branch), distinct
+    cracks = [grow_crack(rng, np.float32([x, y]), *rest, roughness=0.13) for x, y, *rest in starts]
+    beside = cracks[0].path_px[100:400] + np.float32([60, 0]), cracks[0].widths_px[100:400] * 0.7
+    cracks += [DrawnCrack(*beside), grow_branch(rng, cracks[2], 250)]
+    return paint_crack(fresh_concrete(rng, 2400, 1800), *cracks), cracks
 
 
 def compare(rng, surface, drawn, folder):
@@ -128,7 +124,7 @@ def compare(rng, surface, drawn, folder):
 def score(uncut, records, surfaces, truths, drawn):
     merged = [crack for surface in surfaces for crack in surface["cracks"]]
     sightings = [crack for record in records for crack in record["cracks"]]
-    known = [dense(paths) for paths in drawn] if drawn else distinct_cracks(uncut)
+    known = distinct_cracks([{"paths_px": [crack.path_px]} for crack in drawn] if drawn else uncut)
     joined = 0
     for surface in surfaces:
         back = onto_the_picture(surface, truths)
@@ -150,7 +146,9 @@ def score(uncut, records, surfaces, truths, drawn):
         "cracks": {"uncut": len(uncut), "by frame": len(sightings), "merged": len(merged)},
         "doubtful": sum(len(surface["doubtful_cracks"]) for surface in surfaces),
         "length_mm": {"uncut": uncut_mm, "by frame": by_frame_mm, "merged": merged_mm},
+        "drawn_mm": drawn and round(MM_PER_PX * sum(crack.length_px for crack in drawn)),
         "length_error": round(merged_mm / uncut_mm - 1, 3) if uncut_mm else None,
+        "distinct": len(known),
         "joined": int(joined),
     }
 

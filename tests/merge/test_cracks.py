@@ -107,3 +107,15 @@ def test_reviews_hold_through_a_new_merge(tmp_path):
     (after,) = merge(tmp_path)
     assert [found["id"] for found in after["rejected_cracks"]] == [joint["id"]]
     assert [(found["id"], found["confidence"]) for found in after["cracks"]] == [(doubted["id"], 0.9)]
+
+
+@pytest.mark.parametrize(("aside_px", "count"), [(0, 1), (60, 2)], ids=["in line", "to one side"])
+def test_a_gap_that_most_views_span_is_closed_only_if_in_line(tmp_path, aside_px, count):
+    wall = Wall(crack(120, 130, 70), crack(230, 130 + aside_px, 70))
+    shots = wall.shots(row(3, step_px=15))
+    for shot in shots[:2]:
+        one, other = shot.traces
+        shot.traces = [Trace(one.paths_px + other.paths_px, one.mask_widths_px + other.mask_widths_px, 0.9)]
+    (surface,) = merge(tmp_path, shots)
+    assert len(surface["cracks"]) == count
+    assert sum(lengths_mm(surface["cracks"])) == pytest.approx(sum(lengths_mm(wall.cracks)), rel=0.06)

@@ -12,6 +12,7 @@ from scipy import sparse
 from scipy.sparse.linalg import splu
 
 from edge.records.arrays import Floats, Indices
+from edge.survey.merge.graphs import grouped
 from edge.survey.merge.neighbours import Pair
 from edge.survey.merge.pairs import Link
 from edge.survey.merge.views import View
@@ -21,6 +22,8 @@ _UNKNOWNS = 11  # of a frame: eight of its homography, and three of the bulge th
 # How large each of these is expected to be, in units.
 _MATCH_ERROR, _SLANT, _MARKER_SLANT, _BULGE, _SHIFT = 0.002, 0.06, 0.002, 0.2, 0.01
 _SCALE_ERROR = 0.3  # a share, and generous: one scale is often given for a whole folder
+# A frame that fits this many times worse than most lies on a fold, and is held only loosely.
+_FOLDED, _HINGE_ERROR = 2.5, 0.1
 _MOST_STEPS, _SETTLED = 40, 0.002
 _NUDGE = 1e-6
 
@@ -60,7 +63,14 @@ class _Poses:
 
 def adjust(views: Sequence[View], matches: Matches, guesses: Floats) -> tuple[list[Warp], float]:
     """Each frame's warp, and the median distance that is left between two views of a feature."""
-    problem, poses = _Problem(views, matches), _Poses(guesses, np.zeros((len(views), 3)))
+    problem = _Problem(views, matches)
+    poses = _settled(problem, _Poses(guesses, np.zeros((len(views), 3))))
+    if problem.loosen_folds(poses):
+        poses = _settled(problem, poses)
+    return _with_shifts(poses, views, matches, np.sqrt(_MATCH_ERROR / problem.errors))
+
+
+def _settled(problem: "_Problem", poses: _Poses) -> _Poses:
     cost, damping = problem.cost(poses), 1.0
     for _ in range(_MOST_STEPS):
         moved = poses.moved(problem.step(poses, damping))
@@ -69,9 +79,9 @@ def adjust(views: Sequence[View], matches: Matches, guesses: Floats) -> tuple[li
             damping *= 30
             continue
         poses, gain, cost, damping = moved, cost - moved_cost, moved_cost, max(damping / 10, 1e-4)
-        if gain < _SETTLED * len(views):
+        if gain < _SETTLED * len(poses.bulges):
             break
-    return _with_shifts(poses, views, matches)
+    return poses
 
 
 class _Problem:
@@ -79,6 +89,7 @@ class _Problem:
 
     def __init__(self, views: Sequence[View], matches: Matches) -> None:
         self._matches, self._frames = matches, np.arange(len(views))
+        self.errors = np.full((matches.frames.shape[1], 1), _MATCH_ERROR)
         self._probes, flat, self._slants = map(np.array, zip(*map(_square_on, views), strict=True))
         self._scaled = np.array([view.scale is not None for view in views])
         unit_mm = np.median([view.unit_px * view.scale.mm_per_px for view in views if view.scale] or [1])
@@ -86,6 +97,16 @@ class _Problem:
         cameras = [f"{view.record['device']} {view.size_px}" for view in views]
         bulges = 8 * len(views) + 3 * np.unique(cameras, return_inverse=True)[1][:, None] + np.arange(3)
         self._columns = np.column_stack([np.arange(8 * len(views)).reshape(-1, 8), bulges])
+
+    def loosen_folds(self, poses: _Poses) -> bool:
+        """Frames that no plane fits become hinges. Held stiff, they would warp the faces on both sides."""
+        frames, gaps = self._matches.frames, np.hypot(*self._gaps(poses, poses).T)
+        worst = np.array(
+            [np.quantile(gaps[own % len(gaps)], 0.8) for own in grouped(frames.ravel()).values()]
+        )
+        folded = worst > _FOLDED * max(np.quantile(worst, 0.3), 1)
+        self.errors[folded[frames].any(axis=0)] = _HINGE_ERROR
+        return bool(folded.any())
 
     def cost(self, poses: _Poses) -> float:
         squares = (self._gaps(poses, poses) ** 2).sum(axis=1)
@@ -106,7 +127,7 @@ class _Problem:
         """Measured in the second picture, or shrinking the surface would close them."""
         (first, second), (here, there) = self._matches.frames, self._matches.points
         seen = project(np.linalg.inv(of_second.homographies)[second], of_first.place(first, here))
-        return (seen - of_second.straight(second, there)) / _MATCH_ERROR
+        return (seen - of_second.straight(second, there)) / self.errors
 
     def _oddness(self, poses: _Poses) -> Floats:
         """How far each frame is from a square view, through a perfect lens, at the scale that it claims."""
@@ -135,7 +156,9 @@ def _square_on(view: View) -> tuple[Floats, Floats, float]:
     return points, flat @ (1, 1j), _MARKER_SLANT if scale and scale.homography else _SLANT
 
 
-def _with_shifts(poses: _Poses, views: Sequence[View], matches: Matches) -> tuple[list[Warp], float]:
+def _with_shifts(
+    poses: _Poses, views: Sequence[View], matches: Matches, weights: Floats
+) -> tuple[list[Warp], float]:
     """Shares out what the homographies leave, as a smooth shift of each frame."""
     here, there = map(poses.place, matches.frames, matches.points)
     columns = matches.frames[..., None] * CUBIC_TERMS + np.arange(CUBIC_TERMS)
@@ -143,8 +166,11 @@ def _with_shifts(poses: _Poses, views: Sequence[View], matches: Matches) -> tupl
         _rows(cubic_terms(points), own, len(views) * CUBIC_TERMS)
         for points, own in zip(matches.points, columns, strict=True)
     )
-    shifts = _least_squares(first - second, there - here, (_MATCH_ERROR / _SHIFT) ** 2)
-    misfit = float(np.median(np.hypot(*(there - here - (first - second) @ shifts).T)))
+    slopes = first - second
+    shifts = _least_squares(
+        slopes.multiply(weights).tocsr(), (there - here) * weights, (_MATCH_ERROR / _SHIFT) ** 2
+    )
+    misfit = float(np.median(np.hypot(*(there - here - slopes @ shifts).T)))
     warps = []
     for index, (view, shift) in enumerate(zip(views, shifts.reshape(-1, CUBIC_TERMS, 2), strict=True)):
         points, homography = view.spread(7), poses.homographies[index]

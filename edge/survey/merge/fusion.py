@@ -18,7 +18,8 @@ BELIEVED = 0.35  # the share of the views that must show a stretch, unless only 
 _UNDISPUTED = 0.85
 _ONE_CRACK = 0.5  # the share of the views that must join two stretches
 _LEAST_BRIDGE_VIEWS = 2
-_SHORT_GAP_PX = 24  # across a longer one, a single view that sees two cracks keeps them two
+# Across a gap that is neither short nor in line, a single view that sees two cracks keeps them two.
+_SHORT_GAP_PX, _IN_LINE_DEG, _HEADING_SAMPLES = 24, 45, 8
 
 Flags = NDArray[np.bool_]
 
@@ -80,14 +81,24 @@ def _agreed_links(samples: Samples, node_of: Indices, votes: Votes) -> tuple[Ind
     """
     steps, size = np.flatnonzero(samples.path[1:] == samples.path[:-1]), len(node_of)
     forks, gaps = _ties(samples)
+    likely = (_lengths_px(samples, gaps) < _SHORT_GAP_PX) | _in_line(samples, gaps)
     links, gaps = node_of[np.hstack([[steps, steps + 1], forks])], node_of[gaps]
     links = np.stack(np.divmod(np.unique(graphs.keys(links[:, links[0] != links[1]], size)), size))
     anchors = graphs.nearest(np.hstack([links, gaps]), votes.agreement >= _UNDISPUTED)
-    needed = np.where(_lengths_px(samples, gaps) < _SHORT_GAP_PX, _ONE_CRACK, 1)
     return (
         links[:, _together(anchors[links], samples, votes) >= _ONE_CRACK],
-        gaps[:, _together(anchors[gaps], samples, votes) >= needed],
+        gaps[:, _together(anchors[gaps], samples, votes) >= np.where(likely, _ONE_CRACK, 1)],
     )
+
+
+def _in_line(samples: Samples, gaps: Indices) -> Flags:
+    """Whether the two ends point at each other, as where a hairline fades for a while."""
+    paths = samples.path[gaps]
+    first, last = np.searchsorted(samples.path, paths), np.searchsorted(samples.path, paths, "right") - 1
+    inward = np.clip(gaps + np.where(gaps == first, _HEADING_SAMPLES, -_HEADING_SAMPLES), first, last)
+    ends, behind = samples.points[gaps] @ (1, 1j), samples.points[inward] @ (1, 1j)
+    turns_deg = np.angle((ends[::-1] - ends) * (ends - behind).conj(), deg=True)
+    return np.asarray((np.abs(turns_deg) < _IN_LINE_DEG).all(axis=0))
 
 
 def _together(pairs: Indices, samples: Samples, votes: Votes) -> Floats:

@@ -15,7 +15,7 @@ from edge.survey.merge.samples import Samples, blur_px
 from edge.survey.merge.views import judged
 
 # A view that shows nothing counts less as its blur rises between these multiples of the best that does.
-_AS_SHARP, _TOO_BLURRED = 1.02, 1.18
+_AS_SHARP, _TOO_BLURRED = 1.15, 1.5
 _EDGE_PX = 16  # a detector sees too little this near a picture's edge
 
 
