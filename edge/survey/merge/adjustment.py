@@ -180,8 +180,9 @@ def _with_shifts(
 
 
 def _rows(values: Floats, columns: Indices, width: int) -> sparse.csr_array:
-    starts = np.arange(0, values.size + 1, values.shape[1])
-    return sparse.csr_array((values.ravel(), columns.ravel(), starts), shape=(len(values), width))
+    starts = np.arange(0, values.size + 1, values.shape[1], dtype=np.int32)
+    indices = columns.ravel().astype(np.int32)
+    return sparse.csr_array((values.ravel(), indices, starts), shape=(len(values), width))
 
 
 def _least_squares(slopes: sparse.csr_array, wanted: Floats, damping: float) -> Floats:

@@ -51,13 +51,20 @@ def fuse(layout: Layout, samples: Samples, sightings: Sequence[Sighting]) -> lis
     on_a_line = np.isin(node_of, links)
     tally = graphs.matrix(np.stack([samples.sighting, crack_of[node_of]]), size, on_a_line + 1e-3)
     homes = np.asarray(tally[: len(sightings)].argmax(axis=1)).ravel()
+    doubtful = set(crack_of[doubted].tolist())
+    # A believed line that no sighting mostly lies on is not lost: it goes with the sighting that traced it.
+    strays = links[0, ~doubted[links[0]] & ~np.isin(crack_of[links[0]], homes)]
+    adopted = np.arange(size)
+    adopted[crack_of[strays]] = homes[samples.sighting[strays]]
+    crack_of = adopted[crack_of]
+
     links_of, views_of = graphs.grouped(crack_of[links[0]]), graphs.grouped(crack_of[votes.nodes])
     cracks = []
     for crack, own in graphs.grouped(homes).items():
         nodes, views = votes.nodes[views_of[crack]], votes.samples[views_of[crack]]
         its_links = links[:, links_of[crack]] if crack in links_of else np.stack([nodes[:1], nodes[:1]])
         agreement = len(views) / (len(views) + float(votes.against[np.unique(nodes)].sum()))
-        cracks.append(Fused(its_links, nodes, views, own.tolist(), agreement, bool(doubted[nodes[0]])))
+        cracks.append(Fused(its_links, nodes, views, own.tolist(), agreement, crack in doubtful))
     return cracks
 
 
