@@ -57,6 +57,32 @@ def test_neither_a_pit_nor_a_junction_sets_the_maximum():
     assert crack["max_width_px"] == pytest.approx(4, rel=0.12)
 
 
+@pytest.mark.parametrize(
+    "holes",
+    [
+        [(line((140, 160), (185, 160)), 16)],
+        [(line((0, 160), (40, 160)), 16)],
+        [(line((x, 160), (x + 6, 160)), 8) for x in (130, 150, 170)],
+    ],
+    ids=["a long bughole", "one at the picture's edge", "a row of pits"],
+)
+def test_holes_that_the_mask_takes_in_do_not_set_the_maximum(holes):
+    path = line((0, 160), (319, 160))
+    traced = trace([(path, 2)])
+    for hole, width_px in holes:
+        traced.mask_widths_px[0][abs(traced.paths_px[0][:, :1] - hole[:, 0]).min(axis=1) < width_px / 2] = (
+            width_px
+        )
+    (crack,) = measure_cracks(draw([(path, 2), *holes]), [traced], None)
+    assert crack.max_width_px < 3.2
+
+
+def test_a_crack_that_widens_steadily_keeps_its_maximum():
+    steps = [(line((x, 160), (x + 10, 160)), 2 + x / 30) for x in range(0, 310, 10)]
+    (crack,) = measure_cracks(draw(steps), [trace([(line((0, 160), (310, 160)), 9)])], None)
+    assert crack.max_width_px == pytest.approx(12, rel=0.12)
+
+
 def test_a_stretch_that_stays_wide_is_the_maximum():
     crack = measure([(through_centre(0), 4)], untraced=[(line((210, 160), (260, 160)), 8)])
     assert crack["width_px"] == pytest.approx(4, rel=0.1)

@@ -26,7 +26,8 @@ class CurvatureMeter:
             np.copyto(self._tile, tile)
             finer = self._tile
             for depth, (octave, counted) in enumerate(zip(self._octaves, self._counted, strict=True)):
-                finer = cv2.pyrDown(finer, octave)
+                cv2.pyrDown(finer, octave)
+                finer = octave
                 totals[number, depth] = _sum_bends(octave.ravel(), counted.ravel(), len(octave))
         means = totals / np.array([[counted.sum()] for counted in self._counted])
         covariances = means[:, :, _PRODUCTS]

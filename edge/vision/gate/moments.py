@@ -44,12 +44,12 @@ class _Scale:
         planes = aligned_zeros(3, height + 2 * _REACH, self._stride)
         self._bordered = planes[0, :, : width + 2 * _REACH]
         self.pixels = self._bordered[_REACH:-_REACH, _REACH:-_REACH]
-        self._planes = tuple(planes.reshape(3, -1))
+        self._planes = planes[0].ravel(), planes[1].ravel(), planes[2].ravel()
 
     def sum_into(self, sums: Floats) -> None:
         """Spoils the pixels."""
         cv2.copyMakeBorder(self.pixels, _REACH, _REACH, _REACH, _REACH, cv2.BORDER_REPLICATE, self._bordered)
-        _sum_moments(*self._planes, *self.pixels.shape, self._stride, sums)
+        _sum_moments(*self._planes, len(self.pixels), self.pixels.shape[1], self._stride, sums)
 
 
 @step(FUSING)
@@ -70,11 +70,11 @@ def _blur_column(plane: Floats, top: int, stride: int) -> np.float32:
     for away in range(1, _REACH + 1):
         pair = plane[top + (_REACH - away) * stride] + plane[top + (_REACH + away) * stride]
         total += pair * _WINDOW[_REACH + away]
-    return total
+    return np.float32(total)
 
 
 @step(SUMMING)
-def _sum_series(pixels: Floats, count: int, apart: int, sums: Floats) -> None:
+def _sum_series(pixels: Floats, count: int, apart: np.uint32, sums: Floats) -> None:
     size = square = signed = above = below = np.float32(0)
     for at in range(count):
         value = pixels[at] * pixels[at + apart] if apart else pixels[at]
@@ -92,7 +92,7 @@ def _sum_moments(
     bordered: Floats, means: Floats, squares: Floats, height: int, width: int, stride: int, sums: Floats
 ) -> None:
     _blur_rows(bordered, means, squares)
-    pixels, count = bordered[_REACH * stride + _REACH :], np.int64(height * stride)
+    pixels, count = bordered[_REACH * stride + _REACH :], int(height * stride)
     for at in range(count):
         mean = _blur_column(means, at, stride)
         variance = _blur_column(squares, at, stride) - mean * mean

@@ -16,6 +16,8 @@ from edge.vision.width.stations import Stations, argquantile_by, median_by, plac
 
 # The maximum is the widest that a crack stays for about three strides, so no pit or junction can set it.
 SUSTAINED_STRIDE_PX = 8
+# A hole or a row of pits can be longer than that, but the crack on either side is much narrower.
+BULGE_RATIO, BULGE_PX = 1.4, 0.3
 CHANCE_PEAK = 0.8  # of the median difference between widths a stride apart
 # What the fit cannot see: uneven edges, the camera's tone curve and sharpening.
 UNMODELLED_SHARE, UNMODELLED_PX = 0.08, 0.15
@@ -33,7 +35,8 @@ def measure_cracks(grey: Grey, traces: Sequence[Trace], scale: Scale | None) -> 
         np.intp
     )
     widths_px = _steady_widths(stations, sections.widths_px, strides)
-    sustained = stations.last - stations.first >= 5 * strides
+    long_enough = stations.last - stations.first >= 5 * strides
+    sustained = long_enough & ~_bulges(stations, sections.widths_px, widths_px, mask_widths_px)
     typical, widest = _typical_and_widest(stations, widths_px, sustained)
     uncertainties_px = np.hypot(widths_px * np.hypot(sections.uncertainties, UNMODELLED_SHARE), UNMODELLED_PX)
 
@@ -65,6 +68,16 @@ def _steady_widths(stations: Stations, widths: Floats, strides: Indices) -> Floa
     jitter = np.abs(widths - widths[stations.neighbour(strides)])
     chance, usual = (median_by(stations.crack, v)[stations.crack] for v in (jitter, steady))
     return np.clip(steady - CHANCE_PEAK * chance, np.minimum(steady, usual), None)
+
+
+def _bulges(
+    stations: Stations, raw_px: Floats, steady_px: Floats, mask_widths_px: Floats
+) -> NDArray[np.bool_]:
+    """Where the crack is far wider than it stays for five times that width."""
+    strides_px = np.maximum(np.maximum(steady_px, mask_widths_px), SUSTAINED_STRIDE_PX)
+    strides = np.rint(strides_px / stations.spacing_px).astype(np.intp)
+    kept_up_px = stations.ranked(stations.running_median(raw_px, taps=3), 7, strides)[:, 1]
+    return np.asarray(steady_px > BULGE_RATIO * kept_up_px + BULGE_PX)
 
 
 def _typical_and_widest(

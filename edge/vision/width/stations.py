@@ -66,12 +66,18 @@ class Stations:
         return np.asarray((before + points + after) / 3)
 
     def running_median(self, values: Floats, taps: int, stride: int | Indices = 1) -> Floats:
-        """Near a path's end the window slides inwards, so the end itself never gets extra votes."""
+        return self.ranked(values, taps, stride)[:, taps // 2]
+
+    def ranked(self, values: Floats, taps: int, stride: int | Indices) -> Floats:
+        """Stations × the values around each, least first.
+
+        Near a path's end the window slides inwards, so the end itself never gets extra votes.
+        """
         half = taps // 2
         span = np.minimum(2 * half * stride, self.last - self.first)
         start = np.clip(self.index - span // 2, self.first, self.last - span)
         window = start[:, None] + (span[:, None] * np.arange(taps) + half) // (2 * half)
-        return np.sort(values[window], axis=1)[:, half]
+        return np.sort(values[window], axis=1)
 
     def steps(self, points: Points) -> Points:
         """From each station to the next; zero at the end of a path."""
