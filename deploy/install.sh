@@ -116,7 +116,7 @@ uninstall() {
     if systemd_is_running && [ -f $UNIT ]; then systemctl stop edge-capture; fi
     if command -v systemctl >/dev/null && [ -f $UNIT ]; then systemctl --quiet disable edge-capture; fi
     for name in $COMMANDS; do rm -f "/usr/local/bin/$name"; done
-    rm -rf $PREFIX $UNIT $RULES $USBFS
+    rm -rf $PREFIX $UNIT $RULES $USBFS /var/cache/edge-capture
     if systemd_is_running; then systemctl daemon-reload; fi
     echo "Removed. Kept $CONFIG, $DATA and the user that owns it."
 }
