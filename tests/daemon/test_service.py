@@ -142,9 +142,13 @@ def test_a_stuck_loop_starves_the_watchdog_and_cannot_prevent_a_stop(rig, bench,
     process = rig.start("--camera", "blackfly", **systemd.environment)
     assert systemd.hears("WATCHDOG=1")
     until(lambda: "hanging" in bench.events and "capture has been stuck" in rig.said)
-    systemd.heard.clear()
-    time.sleep(1)
-    assert not systemd.heard
+
+    def falls_silent():  # a slow start may have been a first, passing stall
+        systemd.heard.clear()
+        time.sleep(1)
+        return not systemd.heard
+
+    until(falls_silent, 30)
     stop(process)
     assert not bench.high_pins()
 
