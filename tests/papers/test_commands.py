@@ -1,17 +1,14 @@
 """The papers' methods through `edge-calibrate` and `edge-capture`."""
 
-import json
 import shutil
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
-from click.testing import CliRunner
 from safetensors.numpy import save_file
 
 from calibration import progress
-from calibration.cli import main
 from calibration.datasets import list_examples
 from calibration.papers.backbones import POOL, VGG16_LAYERS, resnet50, vgg16_convolution
 from calibration.papers.tiles import read_tiles
@@ -21,15 +18,10 @@ from edge.synthetic.scene import draw_scene
 from edge.vision.model_folder import Model
 from edge.vision.papers.classifier import Extractor, TileClassifier
 from edge.vision.papers.methods import METHODS
+from tests.calibration.test_model_commands import calibrate
 
 ROOT = Path(__file__).parents[2]
 METU = ROOT.parent / "shared" / "data" / "train" / "metu"
-
-
-def calibrate(*arguments, status=0):
-    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return json.loads(result.stdout) if "--json" in arguments else result.output
 
 
 def save(path, picture):
@@ -139,8 +131,8 @@ def test_vgg16_trains_from_a_local_file(labelled, tmp_path):
     assert scores[:2].max() < scores[2:].min()
 
 
-def test_the_int8_backbone_is_a_pretrained_resnet_and_keeps_its_features(fusion):
-    """Plain rounding leaves a correlation of about 0.3."""
+def test_the_int8_backbone_keeps_the_float_features(fusion):
+    """On concrete, plain rounding leaves a correlation of about 0.3."""
     tiles, parts = [wall(50 + seed, seed % 2)[0] for seed in range(6)], METHODS["resnet50-curvelet"]
     exact = Extractor(parts, resnet50(load_weights("timm/resnet50.a1_in1k")).as_float()).features(tiles)
     rounded = TileClassifier(Model.load(fusion)).extractor.features(tiles)

@@ -58,4 +58,4 @@ def _mirrored_over(hidden: NDArray[np.bool_], tile: Grey) -> Grey:
     """The surface around the hidden pixels, in their place. A flat fill would be taken for a crack's edge."""
     nearest = distance_transform_edt(hidden, return_distances=False, return_indices=True)
     opposite = tuple(np.clip(2 * nearest - np.indices(tile.shape), 0, np.reshape(tile.shape, (2, 1, 1)) - 1))
-    return np.where(hidden[opposite], tile[tuple(nearest)], tile[opposite])
+    return np.asarray(np.where(hidden[opposite], tile[tuple(nearest)], tile[opposite]))
