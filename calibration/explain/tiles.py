@@ -61,7 +61,7 @@ def most_cracked_tile(model: Model, grey: Grey, record: Record | None) -> Tile:
     lengths_px = tile_sums(lines)
     if not lengths_px.any():
         return len(grey) // (2 * TILE_PX), grey.shape[1] // (2 * TILE_PX)
-    return divmod(int(lengths_px.argmax()), lengths_px.shape[1])
+    return divmod(int(lengths_px.argmax()), int(lengths_px.shape[1]))
 
 
 def window_of(tile: Tile, shape: tuple[int, ...]) -> tuple[slice, slice]:

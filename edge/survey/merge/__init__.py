@@ -40,7 +40,7 @@ def merge_survey(log: Log, survey: str, severity: SeveritySettings, track: Track
     frames = log.read(_frames_in_order, survey)
     table = _table_for([view for view, _ in frames], severity)
     try:
-        surfaces = [
+        surfaces: list[merges.Row] = [
             describe(layout, table) | {"merged_at": merged_at, "mosaic": picture, "apart_because": reason}
             for layout, picture, reason in _surfaces(frames, log.folder, track)
         ]

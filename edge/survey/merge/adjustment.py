@@ -127,7 +127,7 @@ class _Problem:
         """Measured in the second picture, or shrinking the surface would close them."""
         (first, second), (here, there) = self._matches.frames, self._matches.points
         seen = project(np.linalg.inv(of_second.homographies)[second], of_first.place(first, here))
-        return (seen - of_second.straight(second, there)) / self.errors
+        return np.asarray((seen - of_second.straight(second, there)) / self.errors)
 
     def _oddness(self, poses: _Poses) -> Floats:
         """How far each frame is from a square view, through a perfect lens, at the scale that it claims."""
@@ -147,7 +147,7 @@ class _Problem:
         return _rows(slopes.reshape(-1, _UNKNOWNS), columns, self._columns.max() + 1)
 
 
-def _square_on(view: View) -> tuple[Floats, Floats, float]:
+def _square_on(view: View) -> tuple[Floats, np.ndarray, float]:
     """Nine points of a frame, where they lie on the surface but for a turn and a zoom, and how surely."""
     scale, points = view.scale, view.spread(3)
     if scale and scale.homography:

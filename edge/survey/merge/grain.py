@@ -31,11 +31,12 @@ def grain_agrees(first: Look, second: Look, warp: Warp) -> bool:
     coarse = second.to_px(warp(points)).reshape(2 * rows + 2, 2 * columns + 2, 2).astype(np.float32)
     fine = cv2.resize(coarse, None, fx=step_px, fy=step_px)[step_px:-step_px, step_px:-step_px]
     ours = _grain(first)[: rows * CELL_PX, : columns * CELL_PX]
-    theirs = cv2.remap(_grain(second), fine, None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
+    theirs = cv2.remap(_grain(second), fine, np.empty(0, np.float32), cv2.INTER_LINEAR)
     both = ((ours != 0) & (theirs != 0)).astype(np.float32)
 
     def by_cell(values: Floats) -> Floats:
-        return np.asarray(cv2.resize(values, (int(columns), int(rows)), interpolation=cv2.INTER_AREA)).ravel()
+        means = cv2.resize(values, (int(columns), int(rows)), interpolation=cv2.INTER_AREA)
+        return np.asarray(means, values.dtype).ravel()
 
     centres = first.to_units(grid(*((np.arange(n) + 0.5) * CELL_PX for n in shape[::-1])))
     overlap = second.view.holds(warp(centres)) & (first.view.marks_at(centres) != IGNORED)

@@ -27,7 +27,7 @@ def needed(links: Indices, costs: Floats) -> Indices:
     once = once[np.argsort(costs[once], kind="stable")]
     # With ranks for weights, the tree's weights name its links.
     tree = minimum_spanning_tree(matrix(links[:, once], size, np.arange(len(once)) + 1.0))
-    return once[tree.data.astype(np.intp) - 1]
+    return np.asarray(once[tree.data.astype(np.intp) - 1])
 
 
 def nearest(links: Indices, chosen: NDArray[np.bool_]) -> Indices:

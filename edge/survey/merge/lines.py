@@ -39,7 +39,8 @@ class Votes:
 def choose_nodes(layout: Layout, samples: Samples) -> Indices:
     """The node of each sample. The sharpest frame's samples are all nodes; others add what is new."""
     node_of = np.full(len(samples.points), -1)
-    owns, nodes = grouped(samples.frame), {}
+    owns = grouped(samples.frame)
+    nodes: dict[int, Indices] = {}
     near = _overlaps(layout)
     for frame in sorted(owns, key=lambda frame: np.median(samples.blur_px[owns[frame]])):
         own = owns[frame]
@@ -72,7 +73,7 @@ def count_votes(layout: Layout, samples: Samples, node_of: Indices) -> Votes:
         map(np.concatenate, zip(*votes, strict=True)) for votes in (shown, silent)
     )
     weights = np.interp(blurs_px / samples.blur_px[unseen], (_AS_SHARP, _TOO_BLURRED), (1, 0))
-    return Votes(seen, views, np.bincount(unseen, weights, minlength=len(node_of)))
+    return Votes(seen, views, np.bincount(unseen, weights, minlength=len(node_of)).astype(float))
 
 
 def _attach(samples: Samples, own: Indices, known: Indices, node_of: Indices) -> None:

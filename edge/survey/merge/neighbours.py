@@ -30,6 +30,7 @@ def by_appearance(looks: Sequence[Look], count: int) -> list[list[int]]:
     cv2.setRNGSeed(0)
     index = cv2.flann.Index(table, {"algorithm": 1, "trees": 3})  # randomised k-d trees
     found, distances = index.knnSearch(table, _NEIGHBOURS + 1, params={"checks": 48})
+    found = np.asarray(found, np.intp)
     # A feature votes for the neighbours that stand out from the rest.
     voters, ranks = np.nonzero(distances < 0.7 * distances[:, -1:])
     votes: list[Counter[int]] = [Counter() for _ in looks]

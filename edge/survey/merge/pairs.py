@@ -73,10 +73,10 @@ def _link(first: Look, second: Look, distances: Floats, runner_up: float) -> Lin
     for _ in range(2):
         if len(here) < LEAST_MATCHES:
             break
-        homography, inliers = cv2.findHomography(here, there, cv2.USAC_FAST, _ROUGH_PX * second.pixel)
-        if homography is None or inliers.sum() < LEAST_MATCHES:
+        fitted, inliers = cv2.findHomography(here, there, cv2.USAC_FAST, _ROUGH_PX * second.pixel)
+        if fitted is None or inliers.sum() < LEAST_MATCHES:
             break
-        rough = inliers.ravel().astype(bool)
+        homography, rough = np.asarray(fitted, np.float64), inliers.ravel().astype(bool)
         if _plausible(homography, here[rough]):
             warp, close = _refined(homography, here, there, rough, _CLOSE_PX * second.pixel)
             if close.sum() >= LEAST_MATCHES and grain_agrees(first, second, warp):

@@ -24,7 +24,7 @@ def describe(layout: Layout, table: SeverityTable) -> Row:
     width_px, height_px = layout.extent_px.astype(int).tolist()
 
     def square_metres(square_px: float) -> float | None:
-        return scale and round(square_px * scale.mm_per_px**2 / 1e6, 4)
+        return round(square_px * scale.mm_per_px**2 / 1e6, 4) if scale else None
 
     return {
         "frame_count": len(layout.views),

@@ -74,7 +74,7 @@ class View:
         tiles = (self.to_px(points) / self.record["tiles"]["size"]).clip(
             0, np.array(self.marks.shape[::-1]) - 1
         )
-        return self.marks[tiles[:, 1].astype(int), tiles[:, 0].astype(int)]
+        return np.asarray(self.marks[tiles[:, 1].astype(int), tiles[:, 0].astype(int)])
 
     def spread(self, count: int) -> Floats:
         """count × count points, from edge to edge."""
@@ -106,7 +106,7 @@ class Look:
         return (points / self.view.half + 1) / 2 * self.size_px - 0.5
 
     def to_units(self, points_px: Floats) -> Floats:
-        return ((points_px + 0.5) / self.size_px * 2 - 1) * self.view.half
+        return np.asarray(((points_px + 0.5) / self.size_px * 2 - 1) * self.view.half)
 
 
 def unpacked(crack: dict[str, Any]) -> dict[str, Any]:
