@@ -150,7 +150,10 @@ def _with_codes_at_the_ends(model: onnx.ModelProto) -> bytes:
     for end in (*graph.input, *graph.output):
         name, (step, zero) = end.name, _CODES[end.name]
         end.type.tensor_type.elem_type = onnx.TensorProto.UINT8
-        coding = {f"{name}_step": np.array(step, np.float32), f"{name}_zero": np.array(zero, np.uint8)}
+        coding: dict[str, np.ndarray] = {
+            f"{name}_step": np.array(step, np.float32),
+            f"{name}_zero": np.array(zero, np.uint8),
+        }
         graph.initializer.extend(onnx.numpy_helper.from_array(value, key) for key, value in coding.items())
         if end in graph.input:
             graph.node.insert(

@@ -15,9 +15,11 @@ NARROWEST_LABEL_PX = 2.6
 CLEAN_BREAK_SHARE = 0.15
 
 
-def add_fracture(rng: Generator, picture: Floats, labels: Grey) -> None:
+def add_fracture(
+    rng: Generator, picture: Floats, labels: Grey, clean_share: float = CLEAN_BREAK_SHARE
+) -> None:
     """Paint a crack and its branches on a square picture, and label them, in place."""
-    paint = _clean_break if rng.random() < CLEAN_BREAK_SHARE else _worn_crack
+    paint = _clean_break if rng.random() < clean_share else _worn_crack
     cracks, gap = paint(rng, picture)
     lines = [DrawnCrack(each.path_px, np.full_like(each.widths_px, NARROWEST_LABEL_PX)) for each in cracks]
     labels[(gap > 0.5) | (opening(picture.shape, lines) > 127)] = CRACK

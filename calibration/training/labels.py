@@ -59,7 +59,7 @@ def _dark_band(grey: Grey) -> Grey:
     _, parts, boxes, _ = cv2.connectedComponentsWithStats(cv2.morphologyEx(dark, cv2.MORPH_CLOSE, disc(5)))
     spans_px = np.hypot(boxes[:, 2], boxes[:, 3])
     spans_px[0] = 0
-    band = (spans_px > 0.3 * len(grey))[parts]
+    band = (spans_px > 0.3 * len(grey))[np.asarray(parts, np.intp)]
     plain = spans_px.max() > 0.6 * len(grey) and band.mean() < 0.3 and band.sum() > 0.7 * dark.sum()
     if not plain or ratio[band].mean() > 0.72 * np.median(ratio):
         return np.full(grey.shape, UNSURE, np.uint8)

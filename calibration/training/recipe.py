@@ -23,8 +23,10 @@ from edge.vision.network import Network
 FOLDS = 10  # the network never sees the first, so the head can learn how it errs on new pictures
 RANGE_PICTURES = 200
 HEAD_SAMPLE_PX = 384
-HEAD_CRACKED_SHARE = 0.15  # most of a structure is sound, and `confidence` has to know it
-STEPS_PER_HEAD_SAMPLE = 3
+HEAD_CRACKED_SHARE = 0.25  # most of a structure is sound, and `confidence` has to know it
+HEAD_PLAIN_SHARE = 0.06  # or the head would take every even, dark line for a cable
+HEAD_SCUFFED_SHARE = 0.1
+STEPS_PER_HEAD_SAMPLE = 5
 FEWEST_HEAD_SAMPLES = 300
 THRESHOLD = 0.5
 
@@ -64,5 +66,11 @@ def _head_pictures(
 ) -> Iterator[tuple[Grey, Mask | None]]:
     yield from (example.read() for example in examples)
     for number in range(count):
-        sample = samplers[number % 2].draw(rng, HEAD_SAMPLE_PX, rng.random() < HEAD_CRACKED_SHARE)
+        sampler, kind = samplers[number % 2], rng.random()
+        if kind < HEAD_PLAIN_SHARE:
+            sample = sampler.draw_plain(rng, HEAD_SAMPLE_PX)
+        elif kind < HEAD_PLAIN_SHARE + HEAD_SCUFFED_SHARE:
+            sample = sampler.draw_scuffed(rng, HEAD_SAMPLE_PX)
+        else:
+            sample = sampler.draw(rng, HEAD_SAMPLE_PX, rng.random() < HEAD_CRACKED_SHARE)
         yield sample.grey, None if (sample.labels == UNSURE).all() else sample.labels

@@ -11,7 +11,7 @@ from calibration.datasets import Example
 from calibration.training.fractures import add_fracture
 from calibration.training.labels import CRACK, SOUND, UNSURE, Labelled, label_pixels
 from edge.records.arrays import Floats, Grey
-from edge.synthetic.clutter import PAINTERS, shifted
+from edge.synthetic.clutter import PAINTERS, gouges, scratches, shifted
 from edge.synthetic.noise import blotches, clouds, log_uniform
 
 Shelves = list[list[Labelled]]
@@ -58,6 +58,21 @@ class Sampler:
         clutter = rng.choice([0.3, 1, 2.5], p=[0.35, 0.4, 0.25])
         _add_clutter(rng, picture, labels, rng.poisson(clutter * (0.7 if real_crack else 1)))
         return Labelled(_photograph(rng, picture, 0.5 if real_crack else 1), labels)
+
+    def draw_plain(self, rng: Generator, size_px: int) -> Labelled:
+        """One even crack, with nothing else in view."""
+        picture, labels = self._surface(rng, size_px, 0.2), np.zeros((size_px, size_px), np.uint8)
+        add_fracture(rng, picture, labels, clean_share=1)
+        return Labelled(_photograph(rng, picture, 0.5), labels)
+
+    def draw_scuffed(self, rng: Generator, size_px: int) -> Labelled:
+        """A worn, smooth surface, whose faint scratches chance to line up into what looks like a crack."""
+        wear = np.ones((size_px, size_px), np.float32)
+        for _ in range(rng.integers(6, 30)):
+            (scratches if rng.random() < 0.3 else gouges)(rng, wear)
+        wear = cv2.pow(np.maximum(wear, 0.1), rng.uniform(0.2, 0.6))
+        grey = _photograph(rng, self._surface(rng, size_px, log_uniform(rng, 0.015, 0.06)) * wear, 0.5)
+        return Labelled(grey, np.zeros_like(grey))
 
     def _surface(self, rng: Generator, size_px: int, strongest: float = 0.4) -> Floats:
         """Sound surface with a mean of 128, and a relative spread of at most `strongest`."""
@@ -134,7 +149,7 @@ def _photograph(rng: Generator, picture: Floats, harshness: float) -> Grey:
     if rng.random() < 0.22:
         cv2.GaussianBlur(picture, (0, 0), log_uniform(rng, 0.5, 1.9), picture)
     if rng.random() < 0.05:  # the camera moved
-        picture = np.asarray(cv2.blur(picture, (int(rng.integers(1, 3 + 3 * harshness)) * 2 + 1, 1)))
+        picture = np.asarray(cv2.blur(picture, (int(rng.integers(1, int(3 + 3 * harshness))) * 2 + 1, 1)))
     if rng.random() < 0.25:
         picture += rng.uniform(0.3, 1.5) * (picture - cv2.GaussianBlur(picture, (0, 0), 1.2))
     if rng.random() < 0.35:

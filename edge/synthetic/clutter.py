@@ -179,7 +179,8 @@ def gouges(rng: Generator, picture: Floats) -> None:
         length_px, bend_rad = log_uniform(rng, 20, 450), log_uniform(rng, 0.05, 1.5)
         mark = _strokes(size_px, [_arc(rng, size_px, length_px, rng.uniform(0, np.pi), bend_rad)], width_px)
         bed = blotches(rng, picture.shape, rng.uniform(2, 6)) + blotches(rng, picture.shape, 35)
-        mark = cv2.blur(mark, (2, 2)) * np.clip(0.8 + rng.uniform(0.1, 0.6) * bed, 0, 1.5)
+        cv2.blur(mark, (2, 2), mark)
+        mark *= np.clip(0.8 + rng.uniform(0.1, 0.6) * bed, 0, 1.5)
         depth = log_uniform(rng, 0.06, 0.5) * rng.choice([1, 1, -0.7])
         picture *= 1 - depth * (
             mark - rng.uniform(0, 0.8) * (rng.random() < 0.5) * shifted(rng, mark, width_px)

@@ -54,10 +54,10 @@ def largest(groups: Indices, values: np.ndarray) -> Values:
     return result
 
 
-def on_main_axis(cells: Response, groups: Indices) -> tuple[Values, Values]:
+def on_main_axis(columns: np.ndarray, rows: np.ndarray, groups: Indices) -> tuple[Values, Values]:
     """Where each cell lies along and across its group's main axis, in cells from the group's centre."""
-    mean_x, mean_y = means(groups, cells.columns, cells.rows)
-    x, y = cells.columns - mean_x[groups], cells.rows - mean_y[groups]
+    mean_x, mean_y = means(groups, columns, rows)
+    x, y = columns - mean_x[groups], rows - mean_y[groups]
     wider, skew = means(groups, x * x - y * y, 2 * x * y)
     angles = np.arctan2(skew, wider) / 2
     cos, sin = np.cos(angles)[groups], np.sin(angles)[groups]
@@ -66,7 +66,7 @@ def on_main_axis(cells: Response, groups: Indices) -> tuple[Values, Values]:
 
 def _reaches(cells: Response, fragments: Indices) -> NDArray[np.int32]:
     """A line onwards from both tips of each fragment: lines × 2 ends × (x, y)."""
-    along = on_main_axis(cells, fragments)[0]
+    along = on_main_axis(cells.columns, cells.rows, fragments)[0]
     reach = np.minimum((largest(fragments, along) + largest(fragments, -along)) / 2, REACH_CELLS)
     lines = []
     for ahead in along, -along:

@@ -7,9 +7,9 @@ from typing import Protocol
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from edge.records.arrays import Floats, Grey, Indices, Mask, Points
+from edge.records.arrays import Floats, Grey, Indices, Mask
 from edge.records.tiles import TILE_PX, grid_shape
 
 
@@ -24,11 +24,13 @@ class Detection:
     confidences: Floats  # of each crack
     shape: tuple[int, ...]
 
-    def mask(self, centre_lines_px: Iterable[Points] = ()) -> Mask:
+    def mask(self, centre_lines_px: Iterable[ArrayLike] = ()) -> Mask:
         """The sure pixels, and the centre lines, which carry the mask along a faint hairline."""
         mask = np.zeros(self.shape, np.uint8)
         mask[self.y_px[self.sure], self.x_px[self.sure]] = 255
-        cv2.polylines(mask, [np.rint(line).astype(np.int32) for line in centre_lines_px], False, (255,))
+        cv2.polylines(
+            mask, [np.asarray(line).round().astype(np.int32) for line in centre_lines_px], False, (255,)
+        )
         return mask
 
     def tile_scores(self) -> Floats:

@@ -63,7 +63,7 @@ class Network:
             for span, origin in zip(block, (top, left), strict=True)
         )
         present[own] = presence[own] > _PRESENT_CODE
-        rows, columns = np.divmod(np.flatnonzero(present), present.shape[1])
+        rows, columns = np.divmod(np.flatnonzero(present), presence.shape[1])
         features = features[rows, columns]
         patches = seen.reshape(-1, CELL_PX**2).take(patch_cells(rows, columns, seen.shape), axis=0)
         codes = np.empty(0, np.uint8)

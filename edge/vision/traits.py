@@ -1,10 +1,12 @@
 """Describes each candidate crack for the head."""
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from edge.records.arrays import Floats
-from edge.vision.candidates import Candidates, largest, means, on_main_axis
+from edge.vision.candidates import Candidates, Values, largest, means, on_main_axis
+from edge.vision.contrast import CELL_PX
 from edge.vision.response import NEAR_CODE, SURE_CODE
 
 # Each trait, with the only way in which it may move the odds of a crack (0: either way).
@@ -15,6 +17,7 @@ TRAITS = {
     "top_peak": 1,
     "sure_share": 1,
     "wander": 1,
+    "wiggle": 0,
     "elongation": 0,
     "fill": 0,
     "brokenness": 0,
@@ -22,6 +25,8 @@ TRAITS = {
     "border_share": 0,
 }
 _BORDER_CELLS = 3
+_STRETCH_CELLS = 3
+_WITHIN_CELL = np.array(np.divmod(np.arange(CELL_PX**2), CELL_PX), np.float32) / CELL_PX
 
 
 def describe(candidates: Candidates) -> Floats:
@@ -30,7 +35,7 @@ def describe(candidates: Candidates) -> Floats:
     counts = np.bincount(owners)
     codes = np.ascontiguousarray(cells.codes.T)  # sums over a short last axis are slow
     peaks, faint = codes.max(axis=0), codes > NEAR_CODE
-    along, across = on_main_axis(cells, owners)
+    along, across = on_main_axis(cells.columns, cells.rows, owners)
     rows, columns = candidates.grid_shape
     to_border = np.minimum.reduce(
         [cells.rows, cells.columns, rows - 1 - cells.rows, columns - 1 - cells.columns]
@@ -55,6 +60,7 @@ def describe(candidates: Candidates) -> Floats:
         "top_peak": largest(owners, peaks),
         "sure_share": sure_share,
         "wander": np.sqrt(across_variance),  # a seam keeps to its axis over any length; a crack does not
+        "wiggle": _wiggle(candidates, faint),
         "elongation": np.sqrt(along_variance / (across_variance + 0.1)),
         "fill": fill,
         "brokenness": per_fragment,
@@ -64,3 +70,24 @@ def describe(candidates: Candidates) -> Floats:
     members = ((1 / counts[owners]).astype(np.float32), (owners, np.arange(len(owners))))
     features = csr_array(members, shape=(len(counts), len(owners))) @ cells.features
     return np.column_stack([*(traits[name] for name in TRAITS), features]).astype(np.float32)
+
+
+def _wiggle(candidates: Candidates, faint: NDArray[np.bool_]) -> Values:
+    """How much the line's bend changes from stretch to stretch. A scratch or a cable bends evenly.
+
+    NaN for a candidate too short to tell.
+    """
+    cells, fragments, pixels = candidates.cells, candidates.fragments, faint.sum(axis=0)
+    down, right = np.einsum("ap,pc->ac", _WITHIN_CELL, faint.astype(np.float32)) / pixels
+    along, across = on_main_axis(cells.columns + right, cells.rows + down, fragments)
+    steps = ((along + largest(fragments, -along)[fragments]) // _STRETCH_CELLS).astype(np.intp)
+    counts = largest(fragments, steps).astype(np.intp) + 2  # with an empty stretch between fragments
+    stretches = (np.cumsum(counts) - counts)[fragments] + steps
+    owners = np.zeros(counts.sum(), np.intp)
+    owners[stretches] = candidates.owners
+    with np.errstate(invalid="ignore"):
+        sums, weights = (np.bincount(stretches, each, len(owners)) for each in (across * pixels, pixels))
+        changes = np.minimum(np.abs(np.diff(sums / weights, 3)), 2)
+        known = np.flatnonzero(~np.isnan(changes))
+        total = candidates.owners.max(initial=-1) + 1
+        return np.bincount(owners[known], changes[known], total) / np.bincount(owners[known], None, total)
