@@ -17,9 +17,7 @@ from edge.vision.network import Network
 
 FOLDS = 5
 ROUNDS = 60
-# A case that the head is sure of weighs almost nothing in boosting, even if it is wrong. So a few are
-# repeated up to this many, or no tree could split on them.
-LEAST_WEIGHT = 600
+LEAST_WEIGHT = 600  # a few cases are repeated up to this many, to outweigh the trees' regularisation
 MOST_NEWLY_MISSED = 0.1  # of the real cracks: no fall in false alarms is worth more
 
 

@@ -57,7 +57,9 @@ def fit_head(
         "eta": 0.05,
         "subsample": 0.7,
         "colsample_bynode": 0.4,
-        "min_child_weight": 0.5 if start else 5,
+        # A case that a head is sure of weighs almost nothing, even where it is wrong.
+        "min_child_weight": 0 if start else 5,
+        "max_delta_step": 4 if start else 0,
         "monotone_constraints": tuple(directions),
         "seed": seed,
         "nthread": 1,

@@ -24,7 +24,7 @@ def test_the_next_survey_loses_what_was_rejected_and_keeps_what_was_confirmed(tm
         desk.decide(crack, "confirmed" if crack.source == "open" else "rejected")
     (data / records[0]["picture"]).unlink()
     result = calibrate("adapt", "--data", data, "--out", model, "--json")
-    assert result["helped"] and result["after"]["false_alarms"] < result["before"]["false_alarms"] / 2
+    assert result["helped"] and result["after"]["false_alarms"] < result["before"]["false_alarms"] / 3
 
     log_frames(data, site(range(100, 105)), survey="next", script=Inspector(model, GateSettings()))
     found = [source for source, _ in {(crack.source, crack.frame_id) for crack in findings(data, "next")}]

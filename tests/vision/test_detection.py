@@ -63,14 +63,26 @@ def test_a_crack_hidden_for_a_stretch_stays_one_entry(inspect):
     assert len(inspect(paint_crack(concrete(), *pieces)).cracks) == 1
 
 
-def test_joints_cables_text_and_shadows_are_not_cracks(inspect):
-    grey = concrete()
-    cv2.line(grey, (120, 0), (135, 700), 60, 6, cv2.LINE_AA)
-    cv2.line(grey, (0, 90), (900, 80), 90, 2, cv2.LINE_AA)
-    cv2.ellipse(grey, (500, 100), (520, 330), 0, 0, 180, 30, 9, cv2.LINE_AA)
-    cv2.putText(grey, "Pier 4 N", (250, 600), cv2.FONT_HERSHEY_SIMPLEX, 2.5, 40, 5, cv2.LINE_AA)
-    grey[:, 760:] //= 2
-    assert inspect(cv2.GaussianBlur(grey, (0, 0), 0.7)).cracks == ()
+def cable(grey):
+    """Round, so it shines and casts a shadow."""
+    sag = np.array([(x, 430 - (x - 500) ** 2 / 800) for x in range(0, 904, 3)])
+    for drop_px, level, width_px in (9, 110, 9), (0, 30, 9), (-2, 90, 2):
+        cv2.polylines(grey, [np.int32(16 * (sag + np.array([0, drop_px])))], False, level, width_px, shift=4)
+    return grey
+
+
+CLUTTER = {
+    "joint": lambda grey: cv2.line(grey, (120, 0), (135, 700), 60, 6, cv2.LINE_AA),
+    "formwork line": lambda grey: cv2.line(grey, (0, 90), (900, 80), 90, 2, cv2.LINE_AA),
+    "cable": cable,
+    "text": lambda grey: cv2.putText(grey, "Pier 4 N", (250, 600), 0, 2.5, 40, 5, cv2.LINE_AA),
+    "shadow": lambda grey: np.hstack([grey[:, :760], grey[:, 760:] // 2]),
+}
+
+
+@pytest.mark.parametrize("kind", CLUTTER)
+def test_clutter_is_not_a_crack(inspect, kind):
+    assert inspect(cv2.GaussianBlur(CLUTTER[kind](concrete()), (0, 0), 0.7)).cracks == ()
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (3, 700), (700, 5), (33, 65), (227, 227), (450, 2790)])

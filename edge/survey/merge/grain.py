@@ -31,7 +31,7 @@ def grain_agrees(first: Look, second: Look, warp: Warp) -> bool:
     coarse = second.to_px(warp(points)).reshape(2 * rows + 2, 2 * columns + 2, 2).astype(np.float32)
     fine = cv2.resize(coarse, None, fx=step_px, fy=step_px)[step_px:-step_px, step_px:-step_px]
     ours = _grain(first)[: rows * CELL_PX, : columns * CELL_PX]
-    theirs = cv2.remap(_grain(second), fine, np.empty(0, np.float32), cv2.INTER_LINEAR)
+    theirs = cv2.remap(_grain(second), fine, None, cv2.INTER_LINEAR)
     both = ((ours != 0) & (theirs != 0)).astype(np.float32)
 
     def by_cell(values: Floats) -> Floats:
