@@ -17,6 +17,7 @@ def tune_process() -> None:
     """To be called before NumPy is imported or any thread started."""
     gc.set_threshold(50_000)  # a cracked frame's paths are that many lists, none of them in a cycle
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads spin on the cores that ours need
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")  # likewise
     if platform.libc_ver()[0] == "glibc":  # where each thread would keep freed frames in a heap of its own
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 

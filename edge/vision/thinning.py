@@ -3,6 +3,7 @@
 import numpy as np
 
 from edge.records.arrays import Grey, Indices, Mask
+from edge.vision.compiled import loop
 
 
 def _removable(second_pass: bool) -> np.ndarray:
@@ -15,13 +16,7 @@ def _removable(second_pass: bool) -> np.ndarray:
     return np.asarray((crossings == 1) & np.isin(np.minimum(one_way, other_way), (2, 3)) & ~sheltered)
 
 
-_REMOVABLE = (_removable(False), _removable(True))
-
-
-def distinct(values: Indices) -> Indices:
-    """In order, once each. np.unique hashes, which is several times slower here."""
-    ordered = np.sort(values)
-    return ordered[np.diff(ordered, prepend=-1) > 0]
+_REMOVABLE = np.array([_removable(False), _removable(True)])
 
 
 def thin(grid: Grey) -> tuple[Indices, Grey]:
@@ -30,24 +25,45 @@ def thin(grid: Grey) -> tuple[Indices, Grey]:
     Returns the flat indices that are left, in order, and how many layers were peeled from around each.
     """
     flat, columns = grid.ravel(), grid.shape[1]
-    around = np.array([1, 1 - columns, -columns, -1 - columns, -1, columns - 1, columns, columns + 1])
-    bits = (1 << np.arange(8, dtype=np.uint8))[:, None]
-    pixels = active = recent = np.flatnonzero(flat.view(bool))
-    layers = np.zeros(flat.shape, np.uint8)
-    passes = 0
-    while len(active):
-        patterns = (flat[active + around[:, None]] * bits).sum(axis=0, dtype=np.uint8)
-        removed = active[_REMOVABLE[passes % 2][patterns]]
-        flat[removed] = 0
-        touched = (removed + around[:, None]).ravel()
-        touched = touched[flat[touched].view(bool)]
-        passes += 1
-        layers[touched] = min(passes, 255)
-        # The two passes have different rules, so a touched pixel gets a turn in each.
-        active = distinct(np.concatenate([touched, recent[flat[recent].view(bool)]]))
-        recent = touched
+    around = np.array(
+        [1, 1 - columns, -columns, -1 - columns, -1, columns - 1, columns, columns + 1], np.intp
+    )
+    pixels, layers = np.flatnonzero(flat.view(bool)), np.zeros(flat.shape, np.uint16)
+    _peel(flat, pixels.copy(), around, _REMOVABLE, layers)
     left = pixels[flat[pixels].view(bool)]
-    return left, layers[left]
+    return left, np.minimum(layers[left], 255).astype(np.uint8)
+
+
+@loop("void(u1[::1], intp[::1], intp[::1], b1[:, ::1], u2[::1])")
+def _peel(flat: Grey, active: Indices, around: Indices, removable: np.ndarray, layers: np.ndarray) -> None:
+    """`layers` gets the last pass that took a neighbour from each pixel."""
+    removed, count, passes = np.empty_like(active), len(active), 0
+    while count:
+        gone = 0
+        for pixel in active[:count]:
+            pattern = 0
+            for bit in range(8):
+                pattern |= np.intp(flat[pixel + around[bit]]) << bit
+            if removable[passes % 2, pattern]:
+                removed[gone] = pixel
+                gone += 1
+        for pixel in removed[:gone]:
+            flat[pixel] = 0
+        # The two passes have different rules, so a touched pixel gets a turn in each.
+        kept, passes = 0, passes + 1
+        for pixel in active[:count]:
+            if flat[pixel] and layers[pixel] == passes - 1:
+                active[kept] = pixel
+                kept += 1
+        count = kept
+        for pixel in removed[:gone]:
+            for offset in around:
+                neighbour = pixel + offset
+                if flat[neighbour]:
+                    if layers[neighbour] < passes - 1:  # or it is listed already
+                        active[count] = neighbour
+                        count += 1
+                    layers[neighbour] = passes
 
 
 def skeleton(mask: Mask) -> Mask:
