@@ -70,7 +70,7 @@ class Sampler:
         wear = np.ones((size_px, size_px), np.float32)
         for _ in range(rng.integers(6, 30)):
             (scratches if rng.random() < 0.3 else gouges)(rng, wear)
-        wear = cv2.pow(np.maximum(wear, 0.1), rng.uniform(0.2, 0.6))
+        cv2.pow(np.maximum(wear, 0.1), rng.uniform(0.2, 0.6), wear)
         grey = _photograph(rng, self._surface(rng, size_px, log_uniform(rng, 0.015, 0.06)) * wear, 0.5)
         return Labelled(grey, np.zeros_like(grey))
 

@@ -41,7 +41,7 @@ def _peel(flat: Grey, active: Indices, around: Indices, removable: np.ndarray, l
     while count:
         gone = 0
         for pixel in active[:count]:
-            pattern = 0
+            pattern = np.intp(0)
             for bit in range(8):
                 pattern |= np.intp(flat[pixel + around[bit]]) << bit
             if removable[passes % 2, pattern]:
