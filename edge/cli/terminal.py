@@ -152,7 +152,9 @@ def _crack_line(crack: dict[str, Any]) -> str:
     x_px, y_px = crack["max_width_at_px"]
     grade = " to ".join(crack["severity_range"] or ()) or crack["severity"]
     most = f"{crack['max_width_mm']:.2f} mm" if crack["max_width_mm"] else f"{crack['max_width_px']:.1f} px"
-    line = f"{width_text(crack)} wide, up to {most} at ({x_px:.0f}, {y_px:.0f}), {length} long"
+    unresolved = crack["width_under_mm"] is not None and not crack["max_width_mm"]
+    place = f"at ({x_px:.0f}, {y_px:.0f})"
+    line = f"{width_text(crack)} wide, {place if unresolved else f'up to {most} {place}'}, {length} long"
     if (contrast_c := crack.get("thermal_contrast_c")) is not None:
         line += f", {contrast_c:+.1f} °C against its sides"
     return f"{line}, {grade}" if grade else line
