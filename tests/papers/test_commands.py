@@ -6,6 +6,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+
+pytest.importorskip("safetensors", reason="needs the train extra")
+pytest.importorskip("torch", reason="needs the train extra")
+
 from safetensors.numpy import save_file
 
 from calibration import progress
