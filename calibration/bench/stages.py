@@ -20,6 +20,7 @@ from edge.vision.inspector import Inspector, open_detector
 from edge.vision.model_folder import Model
 from edge.vision.tracing import trace_cracks
 from edge.vision.width import measure_cracks
+from edge.vision.width.ends import settle_ends
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def time_stages(photographs: Sequence[Path], config: Config) -> dict[str, Cost]:
             with stage("detect"):
                 detection = detector.detect(frame.grey, pool, None)
             with stage("trace"):
-                traces = trace_cracks(detection)
+                traces = settle_ends(frame.grey, trace_cracks(detection), None)
             with stage("measure"):
                 measure_cracks(frame.grey, traces, frame.scale)
             with (
