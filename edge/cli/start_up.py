@@ -23,9 +23,9 @@ def tune_process() -> None:
 
 
 @contextmanager
-def quick_imports() -> Iterator[None]:
+def quick_imports(*also_unused: str) -> Iterator[None]:
     """Modules live for ever, so the garbage collector need never look at them."""
-    hidden = [name for name in _UNUSED_LIBRARIES if name not in sys.modules]
+    hidden = [name for name in (*_UNUSED_LIBRARIES, *also_unused) if name not in sys.modules]
     sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
     gc.disable()
     try:

@@ -101,7 +101,15 @@ def crack_row(crack: dict[str, Any]) -> dict[str, Any]:
     texts = {key: to_json(crack[key]) for key in GEOMETRY} | {
         "record": to_json(crack | dict.fromkeys(GEOMETRY))
     }
-    return {"thermal_contrast_c": None} | crack | texts
+    severity_from, severity_to = crack["severity_range"] or (None, None)
+    widest_x_px, widest_y_px = crack["max_width_at_px"] or (None, None)
+    pairs = {
+        "severity_from": severity_from,
+        "severity_to": severity_to,
+        "widest_x_px": widest_x_px,
+        "widest_y_px": widest_y_px,
+    }
+    return {"thermal_contrast_c": None} | crack | pairs | texts
 
 
 def crack_from_row(row: Mapping[str, Any]) -> dict[str, Any]:

@@ -63,8 +63,13 @@ CREATE TABLE cracks (
     number INTEGER NOT NULL,
     confidence REAL NOT NULL,
     severity TEXT,
+    severity_from TEXT,
+    severity_to TEXT,
     pattern TEXT,
     orientation_deg REAL,
+    light_filled INTEGER,
+    widest_x_px REAL,
+    widest_y_px REAL,
     length_px REAL NOT NULL,
     width_px REAL,
     max_width_px REAL,
@@ -80,9 +85,11 @@ CREATE TABLE cracks (
     widths_px TEXT NOT NULL,
     PRIMARY KEY (frame_id, number)
 );
--- Sorting and counting a survey's cracks reads only this, never their paths.
-CREATE INDEX cracks_by_size ON cracks (
-    frame_id, number, severity, confidence, max_width_mm, width_under_mm, max_width_px, length_mm, length_px
+-- Listing, sorting and counting a survey's cracks reads only this, never their paths.
+CREATE INDEX cracks_at_a_glance ON cracks (
+    frame_id, number, severity, confidence, max_width_mm, width_under_mm, max_width_px, length_mm, length_px,
+    id, severity_from, severity_to, pattern, orientation_deg, light_filled, widest_x_px, widest_y_px,
+    width_px, width_mm, width_uncertainty_mm, max_width_uncertainty_mm
 );
 
 CREATE TABLE alerts (
@@ -142,8 +149,13 @@ CREATE TABLE merged_cracks (
     confidence REAL NOT NULL,
     agreement REAL,
     severity TEXT,
+    severity_from TEXT,
+    severity_to TEXT,
     pattern TEXT,
     orientation_deg REAL,
+    light_filled INTEGER,
+    widest_x_px REAL,
+    widest_y_px REAL,
     length_px REAL NOT NULL,
     width_px REAL,
     max_width_px REAL,

@@ -125,16 +125,7 @@ _MERGED_REVIEWS = """, merged_reviews AS MATERIALIZED (
 )
 """
 
-_COMMON = {
-    "id": "c.id",
-    "ordinal": "c.number",
-    "frame_id": "f.frame_id",
-    "severity_from": "json_extract(c.record, '$.severity_range[0]')",
-    "severity_to": "json_extract(c.record, '$.severity_range[1]')",
-    "widest_x_px": "json_extract(c.record, '$.max_width_at_px[0]')",
-    "widest_y_px": "json_extract(c.record, '$.max_width_at_px[1]')",
-    "light_filled": "json_extract(c.record, '$.light_filled')",
-}
+_COMMON = {"id": "c.id", "ordinal": "c.number", "frame_id": "f.frame_id"}
 _SIGHTING = _COMMON | {
     "number": "'F' || frame_number || '-' || c.number",
     "sighting_id": "c.id",
@@ -146,7 +137,7 @@ _SIGHTING = _COMMON | {
 # Each source of cracks: its tables and condition, and the columns that it lacks or names otherwise.
 _SOURCES = [
     (
-        """scope f CROSS JOIN cracks c INDEXED BY cracks_by_size ON c.frame_id = f.frame_id
+        """scope f CROSS JOIN cracks c INDEXED BY cracks_at_a_glance ON c.frame_id = f.frame_id
            WHERE NOT reviewed AND f.surface_id IS NULL""",
         _SIGHTING | {"review": "'unreviewed'", "note": "''"},
     ),

@@ -16,7 +16,7 @@ from edge.cli.survey._shared import config_option, data_folder, data_option, pri
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON list with one object per survey.")
 def command(data: Path | None, config_file: Path | None, as_json: bool) -> None:
     """Show each survey in a log."""
-    with quick_imports():
+    with quick_imports("numpy"):
         from edge.store.log import Log
         from edge.survey.listing import list_surveys
 
