@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import breadth_first_order, connected_components
 
 from edge.records.arrays import Grey, Indices
 from edge.records.crack import Trace
+from edge.vision.compiled import loop
 from edge.vision.detection import Detection
 from edge.vision.thinning import thin
 
@@ -71,33 +70,34 @@ def _links(grid: Grey, nodes: Indices) -> Indices:
     )
 
 
-def _graph(links: Indices, size: int) -> csr_array:
-    return csr_array((np.ones(links.shape[1]), tuple(links.astype(np.int32))), shape=(size, size))
-
-
 def chains_of(links: Indices, node_count: int) -> Chains:
-    cut = np.bincount(links.ravel(), minlength=node_count) != 2
-    part_count, parts = connected_components(_graph(links, node_count), directed=False)
-    one_of_part = np.empty(part_count, np.intp)
-    one_of_part[parts] = np.arange(node_count)
-    cut[one_of_part[np.bincount(parts, cut) == 0]] = True  # a ring has no end, so give it one
+    return Chains(*_walk(np.ascontiguousarray(links.T, np.intp).ravel(), node_count))
 
-    # Each link gets its own copy of an end or fork, which leaves nothing but plain chains.
-    at_cut = cut[links]
-    originals = np.concatenate([np.arange(node_count), links[at_cut]])
-    copies = np.arange(node_count, len(originals))
-    links = links.copy()
-    links[at_cut] = copies
-    chain_of = connected_components(_graph(links, len(originals)), directed=False)[1]
-    chain_ids, first = np.unique(chain_of[copies], return_index=True)
 
-    # One search, from a root tied to an end of every chain, walks them all in order.
-    root = len(originals)
-    rooted = np.hstack([links, [np.full(len(first), root), copies[first]]])
-    walk = breadth_first_order(_graph(rooted, root + 1), root, directed=False, return_predecessors=False)[1:]
-    walk = walk[np.argsort(chain_of[walk], kind="stable")]
-    sizes = np.bincount(chain_of)[chain_ids]
-    return Chains(originals[walk], sizes, np.searchsorted(chain_ids, chain_of[links[0]]))
+@loop("UniTuple(intp[::1], 3)(intp[::1], intp)")
+def _walk(ends: Indices, node_count: int) -> tuple[Indices, Indices, Indices]:
+    """`ends` holds the two nodes of each link side by side, so `end ^ 1` is the other end of a link."""
+    degrees, both = np.zeros(node_count, np.intp), np.zeros(node_count, np.intp)
+    for end, node in enumerate(ends):
+        degrees[node] += 1
+        both[node] ^= end  # where just two links meet, this leads from either to the other
+    of_link = np.full(len(ends) // 2, -1, np.intp)
+    nodes, sizes = np.empty(len(ends), np.intp), np.zeros(len(of_link), np.intp)
+    count = chain = 0
+    for rings in (False, True):  # a ring has no end or fork to start from
+        for start in range(len(ends)):
+            if of_link[start // 2] >= 0 or (degrees[ends[start]] == 2 and not rings):
+                continue
+            nodes[count], end, size = ends[start], start, 1
+            while of_link[end // 2] < 0:
+                of_link[end // 2] = chain
+                node = nodes[count + size] = ends[end ^ 1]
+                size += 1
+                if degrees[node] == 2:
+                    end = both[node] ^ end ^ 1
+            sizes[chain] = size
+            count, chain = count + size, chain + 1
+    return nodes[:count], sizes[:chain], of_link
 
 
 def _spurs(chains: Chains, links: Indices, layers: Grey, owners: Indices) -> np.ndarray:

@@ -16,22 +16,40 @@ class CurvatureMeter:
     """For whole tiles, and for one thread."""
 
     def __init__(self) -> None:
-        self._tile, *self._octaves = (aligned_zeros(TILE_PX >> n, TILE_PX >> n) for n in range(_OCTAVES + 1))
+        self._octaves = [aligned_zeros(TILE_PX >> n, TILE_PX >> n) for n in range(1, _OCTAVES + 1)]
         self._counted = [np.pad(np.ones_like(each[_RIM:-_RIM, _RIM:-_RIM]), _RIM) for each in self._octaves]
 
     def measure(self, tiles: Grey) -> tuple[Floats, Floats]:
         """Tile × octave × the covariance of (xx, xy, yy), and × their size's (mean, RMS, largest)."""
         totals = np.empty((len(tiles), _OCTAVES, 8), np.float32)
         for number, tile in enumerate(tiles):
-            np.copyto(self._tile, tile)
-            finer = self._tile
+            _halve(np.ascontiguousarray(tile), self._octaves[0])
             for depth, (octave, counted) in enumerate(zip(self._octaves, self._counted, strict=True)):
-                cv2.pyrDown(finer, octave)
-                finer = octave
+                if depth:
+                    cv2.pyrDown(self._octaves[depth - 1], octave)
                 totals[number, depth] = _sum_bends(octave.ravel(), counted.ravel(), len(octave))
         means = totals / np.array([[counted.sum()] for counted in self._counted])
         covariances = means[:, :, _PRODUCTS]
         return covariances, np.dstack([means[..., 6], np.trace(covariances, 0, 2, 3) ** 0.5, totals[..., 7]])
+
+
+@loop("void(Array(u1, 2, 'C', readonly=True), f4[:, ::1])")
+def _halve(tile: Grey, half: Floats) -> None:
+    """As cv2.pyrDown would from floats, in a fifth of the time."""
+    last = TILE_PX - 1
+    sums = np.empty(TILE_PX + 4, np.uint16)
+    pairs = sums.view(np.uint32)  # each an even column and the next
+    for row in range(TILE_PX // 2):
+        y = 2 * row
+        top, upper, middle = tile[abs(y - 2)], tile[abs(y - 1)], tile[y]
+        lower, bottom = tile[y + 1], tile[last - abs(last - y - 2)]
+        for x in range(TILE_PX):
+            sums[x + 2] = top[x] + bottom[x] + 4 * (upper[x] + lower[x]) + 6 * middle[x]
+        sums[0], sums[1], sums[-2] = sums[4], sums[3], sums[-4]
+        for x in range(TILE_PX // 2):
+            left, centre, right = pairs[x], pairs[x + 1], pairs[x + 2]
+            total = ((left + right + 6 * centre) & 0xFFFF) + 4 * ((left + centre) >> 16)
+            half[row, x] = np.float32(np.int32(total)) * np.float32(1 / 256)
 
 
 @loop("UniTuple(f4, 8)(f4[::1], f4[::1], u4)", SUMMING)
