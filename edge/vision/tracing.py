@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from edge.records.arrays import Grey, Indices
 from edge.records.crack import Trace
@@ -11,6 +13,7 @@ from edge.vision.detection import Detection
 from edge.vision.thinning import thin
 
 STEP_PX = 2  # lines are found at half resolution; the width stage centres them exactly
+STONE_PX = 24  # a crack that passes both sides of anything this small is still one line
 SPUR_STEPS = 4  # a side line no longer than this plus the crack's width is a bump in its edge
 
 
@@ -24,17 +27,15 @@ class Chains:
 def trace_cracks(detection: Detection) -> list[Trace]:
     if not len(detection.owners):
         return []
-    grid = np.zeros([-(-side_px // STEP_PX) + 2 for side_px in detection.shape], np.uint8)
-    spots = (detection.y_px // STEP_PX + 1) * grid.shape[1] + detection.x_px // STEP_PX + 1
-    grid.ravel()[spots] = 1
+    grid, owner_grid = _solid_grids(detection)
     nodes, layers = thin(grid)
-    on_line = grid.ravel()[spots].view(bool)
-    owners = np.empty(len(nodes), np.intp)
-    owners[np.searchsorted(nodes, spots[on_line])] = detection.owners[on_line]
+    owners = owner_grid.ravel()[nodes].astype(np.intp)
 
     links = _links(grid, nodes)
     chains = chains_of(links, len(nodes))
-    chains = chains_of(links[:, ~_spurs(chains, links, layers, owners)[chains.of_link]], len(nodes))
+    for _ in range(2):  # a forked spur leaves its stem behind
+        links = links[:, ~_spurs(chains, links, layers, owners)[chains.of_link]]
+        chains = chains_of(links, len(nodes))
 
     y, x = np.divmod(nodes[chains.nodes], grid.shape[1])
     points_px = (np.stack([x, y], axis=1) - 1) * STEP_PX + (STEP_PX - 1) / 2
@@ -53,6 +54,19 @@ def trace_cracks(detection: Detection) -> list[Trace]:
         )
         for owner, its_spans in sorted(spans.items())
     ]
+
+
+def _solid_grids(detection: Detection) -> tuple[Grey, NDArray[np.int32]]:
+    """1 on the cracks, and which crack that is, within an empty border."""
+    shape = [-(-side_px // STEP_PX) + 2 for side_px in detection.shape]
+    grid, owners = np.zeros(shape, np.uint8), np.zeros(shape, np.int32)
+    spots = (detection.y_px // STEP_PX + 1) * shape[1] + detection.x_px // STEP_PX + 1
+    grid.ravel()[spots], owners.ravel()[spots] = 1, detection.owners
+    for outline in cv2.findContours(grid, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        if 0 < cv2.contourArea(outline, oriented=True) * STEP_PX**2 <= STONE_PX**2:  # holes run clockwise
+            cv2.fillPoly(grid, [outline], (1,))
+            cv2.fillPoly(owners, [outline], (int(owners[outline[0, 0, 1], outline[0, 0, 0]]),))
+    return grid, owners
 
 
 def _links(grid: Grey, nodes: Indices) -> Indices:

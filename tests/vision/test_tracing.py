@@ -1,6 +1,7 @@
 import cv2
 import numpy as np
 import pytest
+from scipy.ndimage import binary_fill_holes
 
 from edge.vision.detection import Detection
 from edge.vision.shares import crack_share, hull_share
@@ -45,7 +46,7 @@ def test_thinning_keeps_every_part_and_hole_and_leaves_nothing_to_thin(seed):
 @pytest.mark.parametrize("seed", range(10))
 def test_paths_walk_step_by_step_on_the_mask(seed):
     mask = random_blobs(seed)
-    near = cv2.dilate(mask, np.ones((3, 3)))
+    near = binary_fill_holes(cv2.dilate(mask, np.ones((3, 3))))
     paths = [path for trace in trace_cracks(detection_of(mask)) for path in trace.paths_px]
     assert paths
     for path in paths:
@@ -77,3 +78,12 @@ def test_the_hull_of_a_bent_crack_is_mostly_sound_concrete():
     detection = detection_of(drawn([(50, 50), (50, 250), (350, 250)], width_px=1))
     assert crack_share(detection.mask()) == pytest.approx(501 / 120_000)
     assert hull_share(detection) == pytest.approx(30_000 / 120_000, rel=0.02)
+
+
+@pytest.mark.parametrize(("island_px", "path_count"), [(16, 1), (60, 4)])
+def test_a_crack_round_a_stone_is_one_line_and_round_a_slab_two(island_px, path_count):
+    left, right, above, below = (200 + side * island_px // 2 for side in (-1, 1, -1, 1))
+    lines = [(20, 200), (left, 200)], [(right, 200), (380, 200)]
+    ways = ([(left, 200), (200, y), (right, 200)] for y in (above, below))
+    (trace,) = trace_cracks(detection_of(drawn(*lines, *ways)))
+    assert len(trace.paths_px) == path_count
