@@ -16,6 +16,7 @@ import click
 
 from benchmarks.big_log import SURVEY
 from benchmarks.deliverables import LARGE, log_of
+from calibration.bench.command import peak_memory_mb
 from tests.browser import EDGE_SURVEY, chromium, viewer
 
 REPEATS = 3
@@ -81,8 +82,7 @@ def time_viewer(data: Path) -> None:
 
         turn_to("frames&order=logged", _PICTURE)
         show("viewer: next 20 MP frame", [timed(_NEXT, _DECODED) for _ in range(2 * REPEATS)], 1)
-        peak_kb = Path(f"/proc/{process.pid}/status").read_text().split("VmHWM:")[1].split()[0]
-        click.echo(f"{'viewer: server memory':28} {int(peak_kb) / 1000:5.0f} MB, target 500")
+        click.echo(f"{'viewer: server memory':28} {peak_memory_mb(process.pid):5.0f} MB, target 500")
 
 
 @click.command(help=__doc__)

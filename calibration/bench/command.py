@@ -37,7 +37,7 @@ def time_command(photographs: Sequence[Path], config: Config) -> Timing:
         with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=remarks) as process:
             for _ in process.stdout or ():  # a record is printed once it is committed
                 moments_s.append(time.perf_counter() - start)
-                peak_mb = _peak_mb(process.pid) or peak_mb
+                peak_mb = peak_memory_mb(process.pid) or peak_mb
         if process.returncode:
             remarks.seek(0)
             raise InputError(f"edge-capture failed: {remarks.read().strip()}")
@@ -46,7 +46,7 @@ def time_command(photographs: Sequence[Path], config: Config) -> Timing:
     return Timing(moments_s[0], frame_s, peak_mb)
 
 
-def _peak_mb(pid: int) -> float | None:
+def peak_memory_mb(pid: int) -> float | None:
     """Not from getrusage, where a child's count starts at its parent's size."""
     with suppress(OSError, IndexError):
         return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024

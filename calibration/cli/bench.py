@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from calibration.cli import _shared
+from edge.cli.start_up import tune_process
 from edge.errors import InputError
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ def command(
 
     Uses your photographs, or else simulated 20 MP frames. Logs and publishes nothing.
     """
+    tune_process()  # as edge-capture does
     from calibration.bench.command import time_command
     from calibration.bench.stages import time_stages
     from edge.config import load_config

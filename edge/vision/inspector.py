@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 
 from edge.config.compute import ComputeSettings
 from edge.config.gate import GateSettings
-from edge.records.arrays import Mask
+from edge.records.arrays import Grey, Mask
+from edge.records.crack import Trace
 from edge.records.findings import Findings
 from edge.records.frame import Frame
-from edge.records.tiles import TILE_PX, Tiles, tiles_holding
-from edge.vision.detection import Detector
+from edge.records.tiles import TILE_PX, Quality, Tiles, tiles_holding
+from edge.vision.detection import Detection, Detector
 from edge.vision.detector import NetworkDetector
 from edge.vision.gate import Gate
 from edge.vision.model_folder import Model
@@ -45,14 +46,24 @@ class Inspector:
         visible = self._inspect_photograph(frame) if thermogram.has_photograph else nothing_seen(frame)
         return with_temperatures(visible, frame, thermogram, self._gate.ignored_pixels(frame.grey.shape))
 
+    def judge(self, grey: Grey) -> Quality:
+        return self._gate.judge(grey, self._workers)
+
+    def detect(self, grey: Grey, skipped: Mask | None = None) -> Detection:
+        return self._detector.detect(grey, self._workers, skipped)
+
+    @staticmethod
+    def trace(grey: Grey, detection: Detection, skipped: Mask | None = None) -> list[Trace]:
+        return settle_ends(grey, trace_cracks(detection), skipped)
+
     def _inspect_photograph(self, frame: Frame) -> Findings:
         grey = frame.grey
-        quality = self._waiters.submit(self._gate.judge, grey, self._workers)
+        quality = self._waiters.submit(self.judge, grey)
         skipped, ignored = self._gate.ignored_in(frame)
         if self._discard_from:
             skipped = _with_tiles(skipped, quality.result().brisque >= self._discard_from, grey.shape)
-        detection = self._detector.detect(grey, self._workers, skipped)
-        traces = settle_ends(grey, trace_cracks(detection), skipped)
+        detection = self.detect(grey, skipped)
+        traces = self.trace(grey, detection, skipped)
         cracks = measure_cracks(grey, traces, frame.scale)
         mask = detection.mask(path for crack in cracks for path in crack.paths_px)
         shares = crack_share(mask), hull_share(detection)
