@@ -7,13 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calibration.datasets import Example
-from calibration.head import Cases, collect_cases, fit_head
+from calibration.head import CaseFinder, Cases, fit_head
 from calibration.reviewed import Judged, judged_cases
 from calibration.scores import confusion, mcc
 from edge.errors import InputError, UsageError
 from edge.vision.head import HEAD_FILE, Head
 from edge.vision.model_folder import Model
-from edge.vision.network import Network
 
 FOLDS = 5
 ROUNDS = 60
@@ -62,9 +61,9 @@ def check_enough(examples: Sequence[Example], judged: Sequence[Judged]) -> None:
 
 
 def adapt(model: Model, examples: Iterable[Example], judged: Iterable[Judged], seed: int) -> Adaptation:
-    network = Network(model.files)
-    sorted_cases = (collect_cases(network, [example.read()]) for example in examples)
-    cases = _joined([*sorted_cases, *judged_cases(network, judged)])
+    finder = CaseFinder(model.files)
+    sorted_cases = (finder.cases_in([example.read()]) for example in examples)
+    cases = _joined([*sorted_cases, *judged_cases(finder, judged)])
     cracked, head = cases.cracked_pictures, model.files[HEAD_FILE]
 
     def refit(chosen: NDArray[np.bool_]) -> bytes:

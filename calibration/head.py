@@ -1,7 +1,7 @@
 """Fits the XGBoost head that decides each candidate crack. Needs no PyTorch."""
 
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,9 +13,13 @@ from edge.records.arrays import Floats, Grey, Indices, Mask
 from edge.vision.candidates import find_candidates
 from edge.vision.network import Network
 from edge.vision.response import NEAR_CODE
-from edge.vision.traits import TRAITS, describe
+from edge.vision.traits import OPINION, TRAITS, describe
+from edge.vision.verifier import Verifier
 
-_EVIDENCE = list(TRAITS).index("evidence")
+_EVIDENCE, _BORDER_SHARE = map(list(TRAITS).index, ("evidence", "border_share"))
+# Training pictures are small, and a quarter or more are cracked; of a survey's surface about a twentieth is.
+# Nearly all that a survey's large frames show lies clear of their borders, so false cases there weigh more.
+_SOUND_SURFACE_WEIGHT = 6
 
 
 @dataclass(frozen=True)
@@ -28,28 +32,37 @@ class Cases:
     cracked_pictures: NDArray[np.bool_]  # the truth of every picture, with candidates or without
 
 
-def collect_cases(network: Network, pictures: Iterable[tuple[Grey, Mask | None]]) -> Cases:
-    """A picture without a mask has a crack somewhere: its strongest candidate stands for it."""
-    found = []
-    with ThreadPoolExecutor() as pool:
-        for number, (grey, mask) in enumerate(pictures):
-            candidates = find_candidates(network.respond(grey, pool), grey.shape)
-            descriptions = describe(candidates)
-            if mask is None:
-                descriptions = descriptions[np.argsort(descriptions[:, _EVIDENCE])[-1:]]
-                true = np.ones(len(descriptions), bool)
-            else:
-                x_px, y_px, cells = candidates.cells.pixels(candidates.cells.codes > NEAR_CODE)
-                owners = candidates.owners[cells]
-                true = np.bincount(owners, near_label(mask)[y_px, x_px]) > TRUE_SHARE * np.bincount(owners)
-            found.append((descriptions, true, np.full(len(true), number), [mask is None or mask.any()]))
-    return Cases(*(np.concatenate(column) for column in zip(*found, strict=True)))
+class CaseFinder:
+    def __init__(self, model_files: dict[str, bytes]) -> None:
+        self._network, self._verifier = Network(model_files), Verifier(model_files)
+
+    def cases_in(self, pictures: Iterable[tuple[Grey, Mask | None]]) -> Cases:
+        found = []
+        with ThreadPoolExecutor() as pool:
+            for number, (grey, mask) in enumerate(pictures):
+                descriptions, true = self._described(grey, mask, pool)
+                found.append((descriptions, true, np.full(len(true), number), [mask is None or mask.any()]))
+        return Cases(*(np.concatenate(column) for column in zip(*found, strict=True)))
+
+    def _described(self, grey: Grey, mask: Mask | None, pool: Executor) -> tuple[Floats, NDArray[np.bool_]]:
+        """A picture without a mask has a crack somewhere: its strongest candidate stands for it."""
+        candidates = find_candidates(self._network.respond(grey, pool), grey.shape)
+        descriptions = describe(candidates)
+        every = np.ones(len(descriptions), bool)
+        descriptions[:, OPINION] = self._verifier.opinions(grey, candidates, every, pool)
+        if mask is None:
+            return descriptions[np.argsort(descriptions[:, _EVIDENCE])[-1:]], every[-1:]
+        x_px, y_px, cells = candidates.cells.pixels(candidates.cells.codes > NEAR_CODE)
+        owners = candidates.owners[cells]
+        return descriptions, np.bincount(owners, near_label(mask)[y_px, x_px]) > TRUE_SHARE * np.bincount(
+            owners
+        )
 
 
 def fit_head(
     descriptions: Floats, true: NDArray[np.bool_], seed: int, rounds: int = 250, start: bytes | None = None
 ) -> bytes:
-    """With `start`, the new trees correct that head instead of replacing it."""
+    """With `start`, the new trees correct that head, from a site's own cases, instead of replacing it."""
     directions = [*TRAITS.values(), *[0] * (descriptions.shape[1] - len(TRAITS))]
     settings = {
         "objective": "binary:logistic",
@@ -64,5 +77,10 @@ def fit_head(
         "seed": seed,
         "nthread": 1,
     }
-    cases = xgboost.DMatrix(descriptions, true, nthread=1)
+    unverified = descriptions.copy()  # as the head first meets each
+    unverified[:, OPINION] = np.nan
+    weights = np.where(true | (descriptions[:, _BORDER_SHARE] > 0) | bool(start), 1, _SOUND_SURFACE_WEIGHT)
+    cases = xgboost.DMatrix(
+        np.vstack([descriptions, unverified]), np.tile(true, 2), weight=np.tile(weights, 2), nthread=1
+    )
     return bytes(xgboost.train(settings, cases, rounds, xgb_model=start and bytearray(start)).save_raw("ubj"))

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from sqlite_utils import Database
 
-from calibration.head import Cases, collect_cases
+from calibration.head import CaseFinder, Cases
 from edge.errors import InputError
 from edge.pictures import read_frame
 from edge.records.arrays import Mask
@@ -18,7 +18,6 @@ from edge.store import pictures
 from edge.store.log import Log
 from edge.store.reviews import REJECTED, reviewed_record
 from edge.survey.scope import check_survey
-from edge.vision.network import Network
 
 logger = logging.getLogger(__name__)
 
@@ -39,7 +38,7 @@ def list_judged(folder: Path, survey: str | None) -> list[Judged]:
         return log.read(lambda db: list(_judged(db, folder, survey and check_survey(db, survey))))
 
 
-def judged_cases(network: Network, frames: Iterable[Judged]) -> Iterator[Cases]:
+def judged_cases(finder: CaseFinder, frames: Iterable[Judged]) -> Iterator[Cases]:
     """The network's candidates that lie along a judged sighting. Each counts as an example by itself."""
     for frame in frames:
         try:
@@ -49,7 +48,7 @@ def judged_cases(network: Network, frames: Iterable[Judged]) -> Iterator[Cases]:
             continue
         for cracks, is_real in (frame.real, True), (frame.false, False):
             if cracks:
-                found = collect_cases(network, [(grey, _mask(cracks, grey.shape))])
+                found = finder.cases_in([(grey, _mask(cracks, grey.shape))])
                 truths = np.full(found.true.sum(), is_real)
                 yield Cases(found.descriptions[found.true], truths, np.arange(len(truths)), truths)
 

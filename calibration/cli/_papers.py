@@ -24,6 +24,7 @@ class Needs(NamedTuple):
     default_epochs: int | None = None  # None if no network is trained
 
 
+VERIFIER_BACKBONE = "timm/resnet18.a1_in1k"  # of the default method
 METHODS = {
     "resnet50-curvelet": Needs("timm/resnet50.a1_in1k", 40_000),
     "sobel-svm": Needs("timm/resnet50.a1_in1k", 15_000),
@@ -34,7 +35,7 @@ backbone_option = click.option(
     "--backbone",
     metavar="NAME|FILE",
     help="Pretrained weights: a Hugging Face name or a safetensors file. "
-    f"Default: {' or '.join(sorted({needs.backbone for needs in METHODS.values()}))}.",
+    f"Default: {' or '.join(sorted({VERIFIER_BACKBONE, *(needs.backbone for needs in METHODS.values())}))}.",
 )
 pictures_option = click.option(
     "--pictures",

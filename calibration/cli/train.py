@@ -32,7 +32,7 @@ DEFAULT_METHOD = "resnet-mask"
     default=45_000,
     show_default=True,
     type=click.IntRange(1),
-    help=f"Of {DEFAULT_METHOD}, with 16 samples each.",
+    help=f"Of {DEFAULT_METHOD}'s first round, with 16 samples each. The later rounds scale with it.",
 )
 @_papers.backbone_option
 @_papers.pictures_option
@@ -50,7 +50,7 @@ def command(
 ) -> None:
     """Train a crack model on labelled folders.
 
-    The default method takes about an hour on one fast core. Stopped, the same command carries on from its
+    The default method takes about three hours on one fast core. Stopped, the same command carries on from its
     last checkpoint. The papers' methods take minutes.
 
     \b
@@ -58,12 +58,12 @@ def command(
     edge-calibrate train data/train/metu --method resnet50-curvelet --out fusion
     """
     source_of = click.get_current_context().get_parameter_source
-    for option in ("backbone", "pictures", "epochs") if method == DEFAULT_METHOD else ("steps",):
+    for option in ("pictures", "epochs") if method == DEFAULT_METHOD else ("steps",):
         if source_of(option) is not ParameterSource.DEFAULT:
             raise UsageError(f"--{option} does not apply to --method {method}")
     with _shared.progress_bars() as progress:
         if method == DEFAULT_METHOD:
-            model = _train_default(folders, out, steps, seed, progress)
+            model = _train_default(folders, backbone or _papers.VERIFIER_BACKBONE, out, steps, seed, progress)
         else:
             run = _papers.Run(method, backbone, pictures, epochs, seed)
             tiles = run.read(folders, progress)
@@ -73,14 +73,15 @@ def command(
 
 
 def _train_default(
-    folders: tuple[Path, ...], out: Path, steps: int, seed: int, progress: "Progress"
+    folders: tuple[Path, ...], backbone: str, out: Path, steps: int, seed: int, progress: "Progress"
 ) -> "Model":
     from calibration.datasets import list_examples
 
     examples = list_examples(folders)
     if {example.cracked for example in examples} in ({True}, {False}):
         raise InputError("training needs both crack/ and clean/ pictures, or images/ with masks/")
-    _shared.require_training_extra()
+    _shared.require_training_extra(["torch", "onnx", "safetensors", "huggingface_hub"])
+    from calibration.papers.weights import load_weights
     from calibration.training.recipe import train
 
-    return train(examples, out, steps, seed, progress)
+    return train(examples, load_weights(backbone), out, steps, seed, progress)

@@ -10,10 +10,10 @@ from scipy.special import expit
 from calibration.explain.grad_cam import grad_cam_plus_plus
 from calibration.explain.subject import Reading
 from edge.records.arrays import Floats, Grey
-from edge.vision.contrast import local_contrast, to_cells
+from edge.vision.contrast import CELL_PX, PLOT_PX, local_contrast, to_cells
 from edge.vision.detector import NetworkDetector
 from edge.vision.model_folder import Model
-from edge.vision.network import SQUARE_PX, STRIDE_PX, Network
+from edge.vision.network import SQUARE_PX, Network
 from edge.vision.response import LOGIT_STEP, LOGIT_ZERO
 from edge.vision.runtime import CPU
 
@@ -25,9 +25,7 @@ class NetworkSubject:
     def __init__(self, model: Model, grey: Grey, window: tuple[slice, slice]) -> None:
         # The crop starts on the network's own grid, so that it sees the tile as it does in the whole frame.
         around = tuple(
-            slice(
-                max(span.start - _SURROUNDINGS_PX, 0) // STRIDE_PX * STRIDE_PX, span.stop + _SURROUNDINGS_PX
-            )
+            slice(max(span.start - _SURROUNDINGS_PX, 0) // PLOT_PX * PLOT_PX, span.stop + _SURROUNDINGS_PX)
             for span in window
         )
         inside = np.zeros(grey.shape, bool)
@@ -46,16 +44,19 @@ class NetworkSubject:
         found = self._detector.detect(crop, self._pool, None)
         # A crack in the next tile spills a little way into this one, even where this one is painted over.
         painted = cv2.dilate(cv2.absdiff(crop, self._crop), np.ones((3, 3), np.uint8)) > 0
-        own = (self._inside & ~(painted & self._near_outside))[found.y_px, found.x_px]
+        counted = np.pad(
+            self._inside & ~(painted & self._near_outside), [(0, -side % CELL_PX) for side in crop.shape]
+        )
+        own = (to_cells(counted.view(np.uint8))[found.rows, found.columns] & found.near).any(axis=1)
         squares = np.zeros(np.array(crop.shape) // SQUARE_PX + 1, np.float32)
-        places = found.y_px[own] // SQUARE_PX, found.x_px[own] // SQUARE_PX
-        np.maximum.at(squares, places, found.confidences[found.owners[own]])
+        places = (each[own] * CELL_PX // SQUARE_PX for each in (found.rows, found.columns))
+        np.maximum.at(squares, tuple(places), found.confidences[found.owners[own]])
         return Reading(float(squares.max()), float(squares.sum()))
 
     def grad_cam(self) -> Floats:
         """On the trunk's features, for the number of the tile's squares that it expects to be cracked."""
         height_px, width_px = self._crop.shape
-        fringe = (0, -height_px % STRIDE_PX), (0, -width_px % STRIDE_PX)
+        fringe = (0, -height_px % PLOT_PX), (0, -width_px % PLOT_PX)
         contrast = np.pad(local_contrast(self._crop), fringe, "symmetric")
         codes, features = self._network.squares(to_cells(contrast))
         logits, maps = (

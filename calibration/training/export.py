@@ -13,16 +13,20 @@ import torch
 from onnxruntime import quantization
 from torch import Tensor, nn
 
-from calibration.training.network import FEATURE_STEP, CrackNetwork, from_codes, refiner_input
+from calibration.training.network import FEATURE_STEP, CrackNetwork, Screen, from_codes, refiner_input
+from calibration.training.verifier import Verifier
 from edge.records.arrays import Grey
 from edge.vision.contrast import CODES_PER_UNIT, NEUTRAL, local_contrast, to_cells
 from edge.vision.network import REFINER_FILE, TRUNK_FILE, patch_cells
 from edge.vision.response import LOGIT_STEP, LOGIT_ZERO
+from edge.vision.screen import SCREEN_FILE
+from edge.vision.verifier import VERIFIER_FILE, to_view
 
 _RANGE_SQUARES = 128  # the likeliest of each picture set the refiner's ranges
 # The step and zero of the codes at each end of the graphs.
 _CODES = {
     "cells": (1 / CODES_PER_UNIT, NEUTRAL),
+    "view": (1 / CODES_PER_UNIT, NEUTRAL),
     "presence": (LOGIT_STEP, LOGIT_ZERO),
     "features": (FEATURE_STEP, 0),
     "patches": (1 / CODES_PER_UNIT, NEUTRAL),
@@ -49,17 +53,24 @@ class _Inputs(quantization.CalibrationDataReader):  # type: ignore[misc]
         return next(self._inputs, None)
 
 
-def export(network: CrackNetwork, pictures: Iterable[Grey], *, int8: bool) -> dict[str, bytes]:
+def export(
+    screen: Screen, network: CrackNetwork, verifier: Verifier, pictures: Iterable[Grey], *, int8: bool
+) -> dict[str, bytes]:
     """The graphs by file name. The pictures, all of one size, set each layer's range."""
-    trunk, refiner = _ChannelsLast(network.trunk).eval(), _ChannelsLast(network.refiner).eval()
-    cells = [torch.from_numpy(to_cells(local_contrast(grey))) for grey in pictures]
+    contrasts = [local_contrast(grey) for grey in pictures]
+    cells = [torch.from_numpy(to_cells(each)) for each in contrasts]
+    whole = [from_codes(each)[None] for each in cells]
+    patches = [_likeliest_patches(_ChannelsLast(network.trunk).eval(), each) for each in cells]
+    views = [from_codes(torch.from_numpy(to_view(each)))[None] for each in contrasts]
     parts = {
-        TRUNK_FILE: (trunk, [from_codes(each)[None] for each in cells], ["cells", "presence", "features"]),
-        REFINER_FILE: (refiner, [_likeliest_patches(trunk, each) for each in cells], ["patches", "logits"]),
+        SCREEN_FILE: (screen, whole, ["cells", "logits"]),
+        TRUNK_FILE: (network.trunk, whole, ["cells", "presence", "features"]),
+        REFINER_FILE: (network.refiner, patches, ["patches", "logits"]),
+        VERIFIER_FILE: (verifier, views, ["view", "logits"]),
     }
     graphs = {}
     for name, (part, inputs, ends) in parts.items():
-        model = _to_onnx(part, inputs[0], ends)
+        model = _to_onnx(_ChannelsLast(part).eval(), inputs[0], ends)
         graphs[name] = _with_codes_at_the_ends(_quantised(model, _Inputs(ends[0], inputs)) if int8 else model)
     return graphs
 

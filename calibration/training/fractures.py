@@ -1,8 +1,11 @@
 """Drawn cracks in all the guises that photographs show, with exact labels."""
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 from numpy.random import Generator
+from scipy.ndimage import gaussian_filter1d
 
 from calibration.training.labels import CRACK, disc
 from edge.records.arrays import Floats, Grey
@@ -14,18 +17,18 @@ WIDTH_BANDS_PX = {(0.6, 1.6): 0.45, (1.6, 5): 0.28, (5, 20): 0.15, (20, 110): 0.
 NARROWEST_LABEL_PX = 2.6
 CLEAN_BREAK_SHARE = 0.15
 
+Fracture = Callable[[Generator, Floats], tuple[list[DrawnCrack], Floats]]
 
-def add_fracture(
-    rng: Generator, picture: Floats, labels: Grey, clean_share: float = CLEAN_BREAK_SHARE
-) -> None:
+
+def add_fracture(rng: Generator, picture: Floats, labels: Grey, paint: Fracture | None = None) -> None:
     """Paint a crack and its branches on a square picture, and label them, in place."""
-    paint = _clean_break if rng.random() < clean_share else _worn_crack
+    paint = paint or (clean_break if rng.random() < CLEAN_BREAK_SHARE else worn_crack)
     cracks, gap = paint(rng, picture)
     lines = [DrawnCrack(each.path_px, np.full_like(each.widths_px, NARROWEST_LABEL_PX)) for each in cracks]
     labels[(gap > 0.5) | (opening(picture.shape, lines) > 127)] = CRACK
 
 
-def _clean_break(rng: Generator, picture: Floats) -> tuple[list[DrawnCrack], Floats]:
+def clean_break(rng: Generator, picture: Floats) -> tuple[list[DrawnCrack], Floats]:
     """Even in width and shade, as in paint or fresh render. Only its wandering tells it from a cable."""
     size_px, width_px, bend_px = len(picture), log_uniform(rng, 1, 24), log_uniform(rng, 6, 45)
     along = np.arange(0, size_px * rng.uniform(0.7, 2), 3, dtype=np.float32)
@@ -43,13 +46,44 @@ def _clean_break(rng: Generator, picture: Floats) -> tuple[list[DrawnCrack], Flo
     return [crack], gap
 
 
-def _worn_crack(rng: Generator, picture: Floats) -> tuple[list[DrawnCrack], Floats]:
+def straight_crack(rng: Generator, picture: Floats) -> tuple[list[DrawnCrack], Floats]:
+    """Along a bar or a load. Only its fine jitter tells it from a seam."""
+    return worn_crack(rng, picture, straight=True)
+
+
+def silted_crack(rng: Generator, picture: Floats) -> tuple[list[DrawnCrack], Floats]:
+    """Filled with sand and dirt: a dull band as rough as the surface, open only here and there."""
+    cracks = _branching(rng, len(picture), log_uniform(rng, 3, 16))
+    gap = opening(picture.shape, cracks).astype(np.float32) / 255
+    cores = [DrawnCrack(each.path_px, each.widths_px * rng.uniform(0.2, 0.6)) for each in cracks]
+    unfilled = np.clip(0.5 + clouds(rng, picture.shape, rng.uniform(10, 40)), 0, 1)
+    picture *= 1 - rng.uniform(0.3, 0.8) / 255 * unfilled * opening(picture.shape, cores)
+    picture *= 1 - rng.uniform(0.2, 0.45) * cv2.GaussianBlur(gap, (0, 0), rng.uniform(0.8, 2.5))
+    return cracks, gap
+
+
+def stained_crack(rng: Generator, picture: Floats) -> tuple[list[DrawnCrack], Floats]:
+    """An open crack with a damp patch or a shadow against it, which adds nothing to its width."""
+    width_px = log_uniform(rng, 2, 30)
+    cracks = _branching(rng, len(picture), width_px)
+    gap = opening(picture.shape, cracks).astype(np.float32) / 255
+    reach_px = int(rng.uniform(6, 35) + width_px)
+    damp = cv2.blur(shifted(rng, gap, reach_px * rng.uniform(0, 0.5)), (reach_px, reach_px))
+    damp *= (1 + 0.6 * clouds(rng, picture.shape, rng.uniform(20, 70))) / (damp.max() + 1e-6)
+    picture *= 1 - rng.uniform(0.15, 0.5) * np.clip((damp - 0.45) * log_uniform(rng, 2, 12), 0, 1)
+    picture *= 1 - rng.uniform(0.55, 0.92) * cv2.GaussianBlur(gap, (0, 0), rng.uniform(0.4, 1))
+    return cracks, gap
+
+
+def worn_crack(rng: Generator, picture: Floats, straight: bool = False) -> tuple[list[DrawnCrack], Floats]:
     """Returns the cracks drawn, and the share of each pixel that they cover."""
     band_px = rng.choice(list(WIDTH_BANDS_PX), p=list(WIDTH_BANDS_PX.values()))
     width_px = log_uniform(rng, *band_px)
     while _least_visible(picture, width_px) > 0.7 and width_px < 4:
         width_px *= 1.5
     cracks = _branching(rng, len(picture), width_px)
+    if straight:
+        cracks = [_straightened(rng, cracks[0])]
     gap = opening(picture.shape, cracks).astype(np.float32) / 255
     if width_px > 3 and rng.random() < 0.85:
         chips = clouds(rng, picture.shape, max(4, width_px / 2)) * rng.uniform(0, 0.5)
@@ -86,6 +120,13 @@ def _branching(rng: Generator, size_px: int, width_px: float) -> list[DrawnCrack
     trunk.path_px[:] += rng.uniform(0.1, 0.9, 2) * size_px - trunk.path_px[len(trunk.path_px) // 2]
     branch_count = rng.choice([0, 0, 0, 0, 1, 1, 2, 4])
     return [trunk, *(grow_branch(rng, trunk, rng.uniform(25, 170), roughness) for _ in range(branch_count))]
+
+
+def _straightened(rng: Generator, crack: DrawnCrack) -> DrawnCrack:
+    path = crack.path_px
+    wander = path - np.linspace(path[0], path[-1], len(path), dtype=np.float32)
+    sweeps = gaussian_filter1d(wander, rng.uniform(4, 10), axis=0, mode="nearest")
+    return DrawnCrack(path - rng.uniform(0.7, 1) * sweeps, crack.widths_px)
 
 
 def _least_visible(picture: Floats, width_px: float) -> float:

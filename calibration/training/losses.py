@@ -5,21 +5,39 @@ from torch import Tensor
 from torch.nn import functional
 
 from calibration.training.labels import BESIDE, CRACK, UNSURE
+from edge.vision.contrast import PLOT_PX
+from edge.vision.network import SQUARE_PX
 from edge.vision.response import NEAR_LOGIT
 
 SHORT_CRACK_PX = 150  # the area of the least crack worth finding
 SHORT_CRACK_SQUARES = 8
+SHORT_CRACK_PLOTS = 1
+SCREEN_MISS_COST = 4
 
 
 def near_crack(labels: Tensor) -> Tensor:
     return (labels == CRACK) | (labels == BESIDE)
 
 
-def square_losses(presence: Tensor, labels: Tensor) -> Tensor:
+def plot_losses(logits: Tensor, labels: Tensor) -> Tensor:
+    """Whether a crack touches each plot. Both are pictures × 1 × rows × columns."""
+    by_plot = functional.pixel_unshuffle(labels, PLOT_PX).flatten(2).transpose(1, 2)
+    return square_losses(logits.flatten(1).float(), by_plot, SHORT_CRACK_PLOTS)
+
+
+def screen_losses(logits: Tensor, presence: Tensor) -> Tensor:
+    """Whether the trunk sees a crack in each plot. What the screen misses is lost, so that costs more."""
+    seen = functional.max_pool2d(presence.detach().float(), PLOT_PX // SQUARE_PX).sigmoid()
+    return functional.binary_cross_entropy_with_logits(
+        logits.float(), seen, pos_weight=torch.tensor(SCREEN_MISS_COST), reduction="none"
+    ).mean((1, 2, 3))
+
+
+def square_losses(presence: Tensor, labels: Tensor, least: int = SHORT_CRACK_SQUARES) -> Tensor:
     """Whether a crack touches each square. `labels` is pictures × squares × pixels."""
     touched = near_crack(labels).any(2)
     known = touched | (labels != UNSURE).all(2)
-    return _mismatch(presence, touched, known, SHORT_CRACK_SQUARES)
+    return _mismatch(presence, touched, known, least)
 
 
 def pixel_losses(logits: Tensor, labels: Tensor) -> Tensor:

@@ -42,17 +42,18 @@ def _logits(inputs: int, outputs: int) -> nn.Conv2d:
     return layer
 
 
-def _stem() -> nn.Sequential:
-    """Reads the 8×8 pixels around each corner of a cell. A hairline that it misses is lost for good.
+def _stem(stride_cells: int, directions: int) -> nn.Sequential:
+    """Reads overlapping patches of pixels. A hairline that it misses is lost for good.
 
     So it is wide, and most of its filters start as fine dark lines, at every angle and offset.
     """
-    stem = _conv(CELL_PX**2, 64, 2)
-    along = torch.arange(2 * CELL_PX) - CELL_PX + 0.5
-    y, x = along[:, None], along
-    angles = torch.arange(10).view(-1, 1, 1, 1) * torch.pi / 10
-    across = x * angles.cos() + y * angles.sin() - torch.arange(-1.5, 2).view(-1, 1, 1)
-    lines = ((across / 0.9) ** 2 - 1) * torch.exp(-((across / 0.9) ** 2) / 2 - (x**2 + y**2) / 40)
+    stem = _conv(CELL_PX**2, 64, stride_cells + 1, stride_cells)
+    stride_px = CELL_PX * stride_cells
+    x, offsets = (torch.arange(size_px) - (size_px - 1) / 2 for size_px in (stride_px + CELL_PX, stride_px))
+    y = x[:, None]
+    angles = torch.arange(directions).view(-1, 1, 1, 1) * torch.pi / directions
+    across = (x * angles.cos() + y * angles.sin() - offsets.view(-1, 1, 1)) / 0.9
+    lines = (across**2 - 1) * torch.exp(-(across**2) / 2 - (x**2 + y**2) / (10 * (stride_cells + 1) ** 2))
     lines = (lines - lines.mean((2, 3), keepdim=True)).flatten(0, 1)
     stem.get_parameter("0.weight").data[: len(lines)] = 0.4 * functional.pixel_unshuffle(
         lines[:, None], CELL_PX
@@ -60,12 +61,33 @@ def _stem() -> nn.Sequential:
     return stem
 
 
+class Screen(nn.Module):
+    """Cells of local contrast in; for each plot, the logit that a crack touches it.
+
+    onnxruntime's int8 kernels make 64 channels at a time, so fewer would be no quicker.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            _stem(2, 7),
+            _conv(64, 64, stride=2),
+            _conv(64, 64, 1),
+            _conv(64, 64, stride=2),
+            Residual(64),
+            _logits(64, 1),
+        )
+
+    def forward(self, cells: Tensor) -> tuple[Tensor]:
+        return (self.layers(cells),)
+
+
 class Trunk(nn.Module):
     """Cells of local contrast in; for each square, the logit that a crack touches it, and its features."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.down8 = nn.Sequential(_stem(), _conv(64, 48, stride=2, padded=False), Residual(48))
+        self.down8 = nn.Sequential(_stem(1, 10), _conv(64, 48, stride=2, padded=False), Residual(48))
         self.down16 = nn.Sequential(_conv(48, 64, stride=2), Residual(64))
         self.down32 = nn.Sequential(_conv(64, 96, stride=2), Residual(96), _conv(96, 64, 1))
         self.up16 = _conv(64, 48)

@@ -1,55 +1,69 @@
-"""The whole way from labelled pictures to a model: network, int8 export, head."""
+"""The whole way from labelled pictures to a model: networks, int8 export, head."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import cv2
 import numpy as np
+import torch
 from numpy.random import Generator
 from rich.progress import Progress
 
 from calibration.datasets import Example
-from calibration.head import collect_cases, fit_head
+from calibration.head import CaseFinder, fit_head
+from calibration.papers.weights import Weights
+from calibration.training import lessons
 from calibration.training.export import export
-from calibration.training.fitting import SAMPLE_PX, fit_network
+from calibration.training.fitting import fit
+from calibration.training.hard_samples import draw_mixed, draw_plain
 from calibration.training.labels import UNSURE
+from calibration.training.network import CrackNetwork, Screen
 from calibration.training.samples import Sampler
+from calibration.training.stock import SAMPLE_PX
+from calibration.training.verifier import Verifier
 from edge.errors import InputError
 from edge.records.arrays import Grey, Mask
 from edge.vision.head import HEAD_FILE
 from edge.vision.model_folder import Model
-from edge.vision.network import Network
 
-FOLDS = 10  # the network never sees the first, so the head can learn how it errs on new pictures
+FOLDS = 10  # the networks never see the first, so the head can learn how they err on new pictures
 RANGE_PICTURES = 200
 HEAD_SAMPLE_PX = 384
 HEAD_CRACKED_SHARE = 0.25  # most of a structure is sound, and `confidence` has to know it
-HEAD_PLAIN_SHARE = 0.06  # or the head would take every even, dark line for a cable
-HEAD_SCUFFED_SHARE = 0.1
-STEPS_PER_HEAD_SAMPLE = 5
+HEAD_PLAIN_SHARE = 0.05  # or the head would take every even, dark line for a cable
+STEPS_PER_HEAD_SAMPLE = 3
 FEWEST_HEAD_SAMPLES = 300
 THRESHOLD = 0.5
 
 
-def train(examples: Sequence[Example], out: Path, steps: int, seed: int, progress: Progress) -> Model:
+def train(
+    examples: Sequence[Example], pretrained: Weights, out: Path, steps: int, seed: int, progress: Progress
+) -> Model:
     """Writes the model to `out`, and its unquantised twin to `out/float`."""
     cv2.setNumThreads(1)  # the samples are too small to share out
+    torch.manual_seed(seed)
+    network, screen, verifier = CrackNetwork(), Screen(), Verifier(pretrained)
     held_out = [example for example in examples if example.fold(FOLDS) == 0]
     taught = [example for example in examples if example.fold(FOLDS) != 0]
     samplers = [Sampler(progress.track(part, description="Reading")) for part in (taught, held_out)]
     out.mkdir(parents=True, exist_ok=True)
-    checkpoint = out / f"checkpoint-{len(examples)}-{steps}-{seed}.pt"
-    task = progress.add_task("Network", total=steps)
-    network = fit_network(
-        samplers[0], steps, seed, checkpoint, lambda step: progress.update(task, completed=step)
-    )
+    course = {
+        "First round": lessons.first_round(network, samplers[0], steps),
+        "Second round": lessons.second_round(network, screen, samplers[0], steps),
+        "Verifier": lessons.verifying(verifier, samplers[0], steps),
+    }
+    for number, (name, lesson) in enumerate(course.items()):
+        checkpoint = out / f"checkpoint-{len(examples)}-{steps}-{seed}-{number}.pt"
+        task = progress.add_task(name, total=lesson.steps)
+        for step in fit(lesson, seed + number, checkpoint):
+            progress.update(task, completed=step)
 
     rng = np.random.default_rng(seed)
     typical = [samplers[0].draw(rng, SAMPLE_PX, True).grey for _ in range(RANGE_PICTURES)]
-    int8, unquantised = (export(network, typical, int8=int8) for int8 in (True, False))
+    int8, unquantised = (export(screen, network, verifier, typical, int8=int8) for int8 in (True, False))
     count = max(steps // STEPS_PER_HEAD_SAMPLE, FEWEST_HEAD_SAMPLES)
     pictures = _head_pictures(rng, examples, samplers, count)
-    cases = collect_cases(Network(int8), progress.track(pictures, len(examples) + count, description="Head"))
+    cases = CaseFinder(int8).cases_in(progress.track(pictures, len(examples) + count, description="Head"))
     if len(set(cases.true)) < 2:
         raise InputError(f"the network learnt too little in {steps} steps to fit a head; raise --steps")
     head = {HEAD_FILE: fit_head(cases.descriptions, cases.true, seed)}
@@ -66,11 +80,9 @@ def _head_pictures(
 ) -> Iterator[tuple[Grey, Mask | None]]:
     yield from (example.read() for example in examples)
     for number in range(count):
-        sampler, kind = samplers[number % 2], rng.random()
-        if kind < HEAD_PLAIN_SHARE:
-            sample = sampler.draw_plain(rng, HEAD_SAMPLE_PX)
-        elif kind < HEAD_PLAIN_SHARE + HEAD_SCUFFED_SHARE:
-            sample = sampler.draw_scuffed(rng, HEAD_SAMPLE_PX)
+        sampler = samplers[number % 2]
+        if rng.random() < HEAD_PLAIN_SHARE:
+            sample = draw_plain(sampler, rng, HEAD_SAMPLE_PX)
         else:
-            sample = sampler.draw(rng, HEAD_SAMPLE_PX, rng.random() < HEAD_CRACKED_SHARE)
+            sample = draw_mixed(sampler, rng, HEAD_SAMPLE_PX, rng.random() < HEAD_CRACKED_SHARE)
         yield sample.grey, None if (sample.labels == UNSURE).all() else sample.labels

@@ -1,18 +1,21 @@
 """Training pictures: real and drawn cracks, on real and drawn surfaces, among clutter, through a camera."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
 from calibration.datasets import Example
+from calibration.training.camera import photograph
 from calibration.training.fractures import add_fracture
 from calibration.training.labels import CRACK, SOUND, UNSURE, Labelled, label_pixels
+from calibration.training.textures import aggregate, grit
 from edge.records.arrays import Floats, Grey
-from edge.synthetic.clutter import PAINTERS, gouges, scratches, shifted
-from edge.synthetic.noise import blotches, clouds, log_uniform
+from edge.records.tiles import TILE_PX
+from edge.synthetic.clutter import PAINTERS, Painter
+from edge.synthetic.noise import log_uniform
 
 Shelves = list[list[Labelled]]
 
@@ -41,47 +44,37 @@ class Sampler:
         choice = rng.random()
         if cracked and choice < 0.05 and self._vague:
             whole = cv2.resize(_pick(rng, self._vague).grey, (size_px, size_px), interpolation=cv2.INTER_AREA)
-            grey = _photograph(rng, whole.astype(np.float32), 0.3)
+            grey = photograph(rng, whole.astype(np.float32), 0.3)
             return Labelled(grey, np.full_like(grey, UNSURE))
         real_crack = cracked and choice < 0.5 and bool(self._traced)
         if real_crack:
-            picture, labels = _cut(rng, _pick(rng, self._traced), size_px)
+            picture, labels = cut(rng, _pick(rng, self._traced), size_px)
             if rng.random() < 0.45 and labels.max() == CRACK:
                 depth = 1 - picture[labels == CRACK].mean() / (picture.mean() + 1)
-                picture *= self._surface(rng, size_px, strongest=max(0.65 * depth, 0.01)) / 128
+                picture *= self.surface(rng, size_px, strongest=max(0.65 * depth, 0.01)) / 128
         else:
-            picture, labels = self._surface(rng, size_px), np.zeros((size_px, size_px), np.uint8)
+            picture, labels = self.surface(rng, size_px), np.zeros((size_px, size_px), np.uint8)
             picture *= rng.uniform(0.5, 1.6)
             if cracked:
                 add_fracture(rng, picture, labels)
         # Cracked or not, a picture gets the same clutter, or clutter would come to mean "no crack".
         clutter = rng.choice([0.3, 1, 2.5], p=[0.35, 0.4, 0.25])
-        _add_clutter(rng, picture, labels, rng.poisson(clutter * (0.7 if real_crack else 1)))
-        return Labelled(_photograph(rng, picture, 0.5 if real_crack else 1), labels)
+        add_clutter(rng, picture, labels, rng.poisson(clutter * (0.7 if real_crack else 1)))
+        return Labelled(photograph(rng, picture, 0.5 if real_crack else 1), labels)
 
-    def draw_plain(self, rng: Generator, size_px: int) -> Labelled:
-        """One even crack, with nothing else in view."""
-        picture, labels = self._surface(rng, size_px, 0.2), np.zeros((size_px, size_px), np.uint8)
-        add_fracture(rng, picture, labels, clean_share=1)
-        return Labelled(_photograph(rng, picture, 0.5), labels)
+    def whole(self, rng: Generator, cracked: bool) -> Labelled:
+        """A real picture as it came, or a drawn one where the folders hold none of this kind."""
+        shelves = (self._vague if rng.random() < 0.15 else self._traced) if cracked else self._sound
+        return _pick(rng, shelves) if shelves else self.draw(rng, TILE_PX, cracked)
 
-    def draw_scuffed(self, rng: Generator, size_px: int) -> Labelled:
-        """A worn, smooth surface, whose faint scratches chance to line up into what looks like a crack."""
-        wear = np.ones((size_px, size_px), np.float32)
-        for _ in range(rng.integers(6, 30)):
-            (scratches if rng.random() < 0.3 else gouges)(rng, wear)
-        cv2.pow(np.maximum(wear, 0.1), rng.uniform(0.2, 0.6), wear)
-        grey = _photograph(rng, self._surface(rng, size_px, log_uniform(rng, 0.015, 0.06)) * wear, 0.5)
-        return Labelled(grey, np.zeros_like(grey))
-
-    def _surface(self, rng: Generator, size_px: int, strongest: float = 0.4) -> Floats:
+    def surface(self, rng: Generator, size_px: int, strongest: float = 0.4) -> Floats:
         """Sound surface with a mean of 128, and a relative spread of at most `strongest`."""
         if self._sound and rng.random() < 0.7:
-            picture = _cut(rng, _pick(rng, self._sound), size_px)[0]
+            picture = cut(rng, _pick(rng, self._sound), size_px)[0]
         else:
-            picture = _aggregate(rng, size_px)
+            picture = aggregate(rng, size_px)
         if rng.random() < 0.2:
-            picture *= _grit(rng, size_px)
+            picture *= grit(rng, size_px)
         mean, spread = (float(value.item()) for value in cv2.meanStdDev(picture))
         gain = min(log_uniform(rng, 0.7, 2.2) / (mean + 1), strongest / (spread + 1e-3))
         return np.asarray(np.maximum(128 + (picture - mean) * (128 * gain), 4))
@@ -95,7 +88,7 @@ def _pick(rng: Generator, shelves: Shelves) -> Labelled:
     return shelf[rng.integers(len(shelf))]
 
 
-def _cut(rng: Generator, source: Labelled, size_px: int) -> tuple[Floats, Grey]:
+def cut(rng: Generator, source: Labelled, size_px: int) -> tuple[Floats, Grey]:
     """A turned and rescaled square. Beyond its edges the source is mirrored."""
     grey, labels = source.grey, source.labels
     zoom = 1.0 if rng.random() < 0.3 else log_uniform(rng, 0.45, 1.8)
@@ -114,48 +107,10 @@ def _cut(rng: Generator, source: Labelled, size_px: int) -> tuple[Floats, Grey]:
     return picture, np.asarray(cv2.warpAffine(labels, turn, size, flags=cv2.INTER_NEAREST, borderMode=mirror))
 
 
-def _aggregate(rng: Generator, size_px: int) -> Floats:
-    """Anything from smooth paint to exposed gravel."""
-    shape, stone_px, stretch = (size_px, size_px), log_uniform(rng, 1.7, 7), rng.choice([1, 1, 1.5, 2.5])
-    stones = np.clip((blotches(rng, shape, stone_px, stretch) - rng.uniform(0, 1.3)) * 3, 0, 1)
-    relief = stones * rng.uniform(-1, 0.7) + (shifted(rng, stones, 1.5) - stones) * rng.uniform(0, 1)
-    relief += 0.3 * blotches(rng, shape, rng.uniform(1, 3), stretch) + 0.2 * clouds(rng, shape, 40)
-    return np.asarray(128 * np.exp(relief * rng.uniform(0.15, 1) ** 2), np.float32)
-
-
-def _grit(rng: Generator, size_px: int) -> Floats:
-    """Washed-out sand and gravel in hard light, seen from afar: about as fine and as dark as a crack."""
-    grains = blotches(rng, (size_px, size_px), log_uniform(rng, 1.3, 3.5), rng.choice([1, 1, 1.7]))
-    grains -= rng.uniform(0, 0.7) * shifted(rng, grains, rng.uniform(1.5, 3))
-    if rng.random() < 0.4:  # dark stones in pale paste
-        grains = -np.clip(3 * (grains - rng.uniform(0.3, 1.2)), 0, 2.5)
-    return np.asarray(np.maximum(1 + rng.uniform(0.08, 0.3) * grains, 0.1), np.float32)
-
-
-def _add_clutter(rng: Generator, picture: Floats, labels: Grey, count: int) -> None:
-    for index in rng.integers(len(PAINTERS), size=count):
-        hidden = PAINTERS[index](rng, picture)
+def add_clutter(
+    rng: Generator, picture: Floats, labels: Grey, count: int, painters: Sequence[Painter] = PAINTERS
+) -> None:
+    for index in rng.integers(len(painters), size=count):
+        hidden = painters[index](rng, picture)
         if hidden is not None:
             labels[(hidden > 0.5) & (labels != SOUND)] = UNSURE
-
-
-def _photograph(rng: Generator, picture: Floats, harshness: float) -> Grey:
-    picture = np.maximum(picture, 0)
-    if rng.random() < 0.4:
-        picture *= np.exp(rng.uniform(0, 0.25) * blotches(rng, picture.shape, 150))
-    if rng.random() < 0.5:
-        mean = picture.mean() + 1
-        picture = cv2.pow(picture / mean, log_uniform(rng, 0.65, 1.4)) * rng.uniform(50, 215)
-    if rng.random() < 0.22:
-        cv2.GaussianBlur(picture, (0, 0), log_uniform(rng, 0.5, 1.9), picture)
-    if rng.random() < 0.05:  # the camera moved
-        picture = np.asarray(cv2.blur(picture, (int(rng.integers(1, int(3 + 3 * harshness))) * 2 + 1, 1)))
-    if rng.random() < 0.25:
-        picture += rng.uniform(0.3, 1.5) * (picture - cv2.GaussianBlur(picture, (0, 0), 1.2))
-    if rng.random() < 0.35:
-        picture += log_uniform(rng, 0.5, 5) * rng.standard_normal(picture.shape, np.float32)
-    grey: Grey = np.clip(picture + 0.5, 0, 255).astype(np.uint8)
-    if rng.random() < 0.6 * harshness:
-        encoded = cv2.imencode(".jpg", grey, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(35, 96))])[1]
-        return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_GRAYSCALE))
-    return grey

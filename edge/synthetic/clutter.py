@@ -84,6 +84,39 @@ def joint(rng: Generator, picture: Floats) -> Floats:
     return np.asarray(groove, np.float32)
 
 
+def chipped_joint(rng: Generator, picture: Floats) -> Floats:
+    """A straight joint or ledge whose arris has broken away here and there."""
+    size_px, width_px = len(picture), log_uniform(rng, 2, 22)
+    line = _arc(rng, size_px, 4 * size_px, _heading_rad(rng), 0.01)
+    groove = _strokes(size_px, [line], width_px)
+    reach_px = int(width_px + rng.uniform(5, 30))
+    beside = cv2.blur(shifted(rng, _strokes(size_px, [line], reach_px), reach_px / 3), (reach_px, reach_px))
+    broken = beside * (rng.uniform(0.2, 0.7) + 0.5 * clouds(rng, picture.shape, rng.uniform(12, 50)))
+    chips = np.clip((broken - 0.5) * 12, 0, 1)
+    picture *= 1 - rng.uniform(0.1, 0.6) * chips - rng.uniform(0, 0.3) * (chips - shifted(rng, chips, 2))
+    picture *= 1 - rng.uniform(0.3, 0.9) * cv2.blur(groove, (2, 2))
+    return np.asarray(np.maximum(groove, chips))
+
+
+def dark_patch(rng: Generator, picture: Floats) -> Floats:
+    """Tar, a drain or a recess: as dark as an open crack, but a blob or an even band."""
+    size_px, width_px = len(picture), log_uniform(rng, 6, 60)
+    path = _arc(rng, size_px, width_px * log_uniform(rng, 0.5, 8), _heading_rad(rng), rng.uniform(0, 0.5))
+    patch = cv2.blur(_strokes(size_px, [path], width_px), (int(width_px / 3) + 1,) * 2)
+    patch = np.clip((patch * (1 + rng.uniform(0, 0.4) * clouds(rng, picture.shape, 10)) - 0.5) * 8, 0, 1)
+    picture *= 1 - rng.uniform(0.35, 0.92) * patch
+    return np.asarray(patch, np.float32)
+
+
+def plain_line(rng: Generator, picture: Floats) -> Floats:
+    """A matt cable or a marker's stroke, with neither shine nor shadow."""
+    size_px = len(picture)
+    path = _arc(rng, size_px, size_px * rng.uniform(0.6, 3), _heading_rad(rng), log_uniform(rng, 0.2, 4))
+    line = _strokes(size_px, [path], log_uniform(rng, 1, 14))
+    cv2.GaussianBlur(line, (0, 0), rng.uniform(0.3, 1), line)
+    return _cover(picture, line, rng.uniform(8, 80))
+
+
 def cables(rng: Generator, picture: Floats) -> Floats:
     size_px, width_px = len(picture), log_uniform(rng, 1, 28)
     count = rng.choice([1, 1, 2, 4])

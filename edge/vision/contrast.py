@@ -6,6 +6,7 @@ import numpy as np
 from edge.records.arrays import Grey
 
 CELL_PX = 4  # the network reads and writes squares of this size
+PLOT_PX = 32  # the networks' coarsest step; their input is a multiple of this
 NEUTRAL = 128  # the code of a pixel as bright as its surroundings
 CODES_PER_UNIT = 32
 
@@ -36,3 +37,15 @@ def to_cells(picture: Grey) -> Grey:
     """Rows × columns × the 16 pixels of each cell. Both sides must be multiples of CELL_PX."""
     words = picture.view(np.int32)  # one row of a cell each
     return np.asarray(cv2.merge([words[row::CELL_PX] for row in range(CELL_PX)])).view(np.uint8)
+
+
+def halved(picture: Grey) -> Grey:
+    return np.asarray(cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+
+
+def mirrored_to(step_px: int, grey: Grey) -> Grey:
+    """Extended down and to the right, to a multiple of the step."""
+    below, beside = (-side_px % step_px for side_px in grey.shape)
+    if not below and not beside:
+        return grey
+    return np.asarray(cv2.copyMakeBorder(grey, 0, below, 0, beside, cv2.BORDER_REFLECT))

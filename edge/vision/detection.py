@@ -11,35 +11,44 @@ from numpy.typing import ArrayLike, NDArray
 
 from edge.records.arrays import Floats, Grey, Indices, Mask
 from edge.records.tiles import TILE_PX, grid_shape
+from edge.vision.contrast import CELL_PX, to_cells
 
 
 @dataclass(frozen=True)
 class Detection:
-    """The crack pixels as lists, since they are a tiny part of a frame."""
+    """The cells that hold crack pixels, as lists, since they are a tiny part of a frame."""
 
-    x_px: Indices
-    y_px: Indices
-    owners: Indices  # the crack that each pixel belongs to
-    sure: NDArray[np.bool_]  # the others lie beside the crack, or along a faint stretch of it
+    rows: Indices
+    columns: Indices
+    near: NDArray[np.bool_]  # cells × 16: the pixels in a crack, beside it, or along a faint stretch of it
+    sure: NDArray[np.bool_]  # cells × 16: those in it
+    owners: Indices  # the crack that each cell belongs to
     confidences: Floats  # of each crack
     shape: tuple[int, ...]
 
+    @classmethod
+    def of_labels(cls, labels: NDArray[np.int32], confidences: Floats) -> "Detection":
+        """From a picture that holds on each crack its number, counted from 1."""
+        whole = np.pad(labels, [(0, -side_px % CELL_PX) for side_px in labels.shape])
+        numbers = cv2.dilate(whole.astype(np.float32), np.ones((CELL_PX, CELL_PX)), anchor=(0, 0))
+        numbers = numbers[::CELL_PX, ::CELL_PX].astype(np.intp)
+        rows, columns = np.nonzero(numbers)
+        inside = to_cells((whole > 0).view(np.uint8))[rows, columns].view(bool)
+        return cls(rows, columns, inside, inside, numbers[rows, columns] - 1, confidences, labels.shape)
+
     def mask(self, centre_lines_px: Iterable[ArrayLike] = ()) -> Mask:
         """The sure pixels, and the centre lines, which carry the mask along a faint hairline."""
-        mask = np.zeros(self.shape, np.uint8)
-        mask[self.y_px[self.sure], self.x_px[self.sure]] = 255
-        cv2.polylines(
-            mask, [np.asarray(line).round().astype(np.int32) for line in centre_lines_px], False, (255,)
-        )
-        return mask
+        rows, columns = (-(-side_px // CELL_PX) for side_px in self.shape)
+        words = np.zeros((rows, CELL_PX, columns), np.uint32)  # one row of a cell each
+        words[self.rows, :, self.columns] = (self.sure * np.uint8(255)).view(np.uint32)
+        mask = words.view(np.uint8).reshape(rows * CELL_PX, -1)
+        cv2.polylines(mask, [np.rint(line).astype(np.int32) for line in centre_lines_px], False, (255,))
+        return np.ascontiguousarray(mask[: self.shape[0], : self.shape[1]])
 
-    def tile_scores(self) -> Floats:
-        """The confidence of the likeliest crack in each tile, or 0."""
-        rows, columns = grid_shape(*self.shape)
-        tile_of = self.y_px // TILE_PX * columns + self.x_px // TILE_PX
-        scores = np.zeros(rows * columns, np.float32)
-        np.maximum.at(scores, tile_of, self.confidences[self.owners])
-        return scores.reshape(rows, columns)
+    def cracked_tiles(self) -> NDArray[np.bool_]:
+        cracked = np.zeros(grid_shape(*self.shape), bool)
+        cracked[self.rows // (TILE_PX // CELL_PX), self.columns // (TILE_PX // CELL_PX)] = True
+        return cracked
 
 
 class Detector(Protocol):

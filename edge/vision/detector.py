@@ -1,4 +1,7 @@
-"""The default detector: the network proposes cracks, and an XGBoost head decides each."""
+"""The default detector: the network proposes cracks, and an XGBoost head decides each.
+
+Where the head is in doubt, it hears the verifier first.
+"""
 
 from concurrent.futures import Executor
 
@@ -7,25 +10,36 @@ import numpy as np
 from edge.records.arrays import Grey, Mask
 from edge.vision.candidates import find_candidates
 from edge.vision.detection import Detection
+from edge.vision.edges import pixels_inside
 from edge.vision.head import HEAD_FILE, Head
 from edge.vision.model_folder import Model
 from edge.vision.network import Network
-from edge.vision.response import NEAR_CODE, SURE_CODE
-from edge.vision.traits import describe
+from edge.vision.response import NEAR_CODE
+from edge.vision.traits import OPINION, describe
+from edge.vision.verifier import Verifier
+
+_SURELY_NOT, _SURELY = 0.1, 0.9  # beyond these, a second opinion hardly ever changes the decision
 
 
 class NetworkDetector:
     def __init__(self, model: Model, provider: str) -> None:
         self._network = Network(model.files, provider)
+        self._verifier = Verifier(model.files, provider)
         self._head = Head(model.files[HEAD_FILE])
         self._threshold = model.manifest.threshold
 
     def detect(self, grey: Grey, pool: Executor, ignored: Mask | None) -> Detection:
         found = find_candidates(self._network.respond(grey, pool, ignored), grey.shape)
-        confidences = self._head.confidences(describe(found))
+        descriptions = describe(found)
+        confidences = self._head.confidences(descriptions)
+        doubtful = (confidences > _SURELY_NOT) & (confidences < _SURELY)
+        descriptions[doubtful, OPINION] = self._verifier.opinions(grey, found, doubtful, pool)
+        confidences[doubtful] = self._head.confidences(descriptions[doubtful])
         accepted = confidences >= self._threshold
-        codes = found.cells.codes
-        chosen = (codes > NEAR_CODE) & accepted[found.owners, None]
-        x_px, y_px, cells = found.cells.pixels(chosen)
-        owners = (np.cumsum(accepted) - 1)[found.owners][cells]
-        return Detection(x_px, y_px, owners, codes[chosen] > SURE_CODE, confidences[accepted], grey.shape)
+        kept = accepted[found.owners]
+        rows, columns, codes = (
+            each.compress(kept, axis=0) for each in (found.cells.rows, found.cells.columns, found.cells.codes)
+        )
+        near, owners = codes > NEAR_CODE, (np.cumsum(accepted) - 1)[found.owners[kept]]
+        sure = pixels_inside(rows, columns, codes, found.grid_shape)
+        return Detection(rows, columns, near, sure, owners, confidences[accepted], grey.shape)

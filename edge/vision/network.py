@@ -1,42 +1,42 @@
 """Runs the crack network over a frame of any size, block by block.
 
-Its trunk looks at every square of 8 pixels. Its refiner marks pixels, only where the trunk sees a crack.
+The screen looks at all of it, the trunk at each square of 8 pixels that the screen suspects, and the refiner
+at the pixels of those squares in which the trunk sees a crack.
 """
 
-from concurrent.futures import Executor, Future
-from itertools import pairwise, product
+from concurrent.futures import Executor
 
-import cv2
 import numpy as np
 
 from edge.records.arrays import Grey, Indices, Mask
-from edge.vision.contrast import CELL_PX, local_contrast, to_cells
+from edge.vision.blocks import Block, blocks_of, in_steps, with_margin
+from edge.vision.contrast import CELL_PX, PLOT_PX, halved, local_contrast, mirrored_to, to_cells
 from edge.vision.response import LOGIT_ZERO, NEAR_CODE, Response
 from edge.vision.runtime import CPU, open_session
+from edge.vision.screen import SCREEN_FILE, Screen
 
 TRUNK_FILE, REFINER_FILE = "trunk.onnx", "refiner.onnx"
 SQUARE_PX = 2 * CELL_PX
-STRIDE_PX = 32  # the trunk's coarsest step; its input is a multiple of this
 OWN_CELLS = [5, 6, 9, 10]  # a square's place in its patch
 
 _PRESENT_CODE = LOGIT_ZERO - 32  # a chance of 12% that a crack touches the square
-_LARGEST_BLOCK_PX = 1408
-_MARGIN_PX = 32  # of context around a block
-
-Block = tuple[slice, slice]
 
 
 class Network:
     def __init__(self, model_files: dict[str, bytes], provider: str = CPU) -> None:
+        self._screen = Screen(model_files[SCREEN_FILE], provider)
         self._trunk = open_session(model_files[TRUNK_FILE], provider)
         self._refiner = open_session(model_files[REFINER_FILE], provider)
+        channels = self._trunk.get_outputs()[1].shape[-1]
+        self._no_squares = np.empty(0, np.intp), np.empty(0, np.intp), np.empty((0, channels), np.uint8)
 
     def respond(self, grey: Grey, pool: Executor, ignored: Mask | None = None) -> Response:
-        close = [pool.submit(self._run_block, grey, block) for block in _blocks(grey.shape)]
+        close = [pool.submit(self._run_block, grey, block) for block in blocks_of(grey.shape)]
         # A wide crack outgrows the trunk's field of view, so it has a second look from afar.
-        reduced = _cell_means(grey)
-        afar = [pool.submit(self._run_block, reduced, block) for block in _blocks(reduced.shape)]
-        cells = _gathered(close, grey.shape).with_wide_parts(_gathered(afar, reduced.shape), reduced.shape)
+        reduced = halved(halved(mirrored_to(CELL_PX, grey)))  # OpenCV halves far faster than it quarters
+        afar = [pool.submit(self._run_block, reduced, block) for block in blocks_of(reduced.shape)]
+        cells, cells_afar = (Response.joined(block.result() for block in each) for each in (close, afar))
+        cells = cells.with_wide_parts(cells_afar, reduced.shape)
         _drop_fringe(cells, grey.shape)
         if ignored is not None:
             counted = cells.codes > NEAR_CODE
@@ -50,33 +50,34 @@ class Network:
         return presence[..., 0], features
 
     def _run_block(self, grey: Grey, block: Block) -> Response:
-        rows_px, columns_px = block
-        top, left = max(rows_px.start - _MARGIN_PX, 0), max(columns_px.start - _MARGIN_PX, 0)
-        window = local_contrast(grey[top : rows_px.stop + _MARGIN_PX, left : columns_px.stop + _MARGIN_PX])
-        seen = to_cells(_mirrored_to(STRIDE_PX, window))
-        presence, features = self.squares(seen)
-
-        # The margins belong to other blocks.
-        present = np.zeros(presence.shape, bool)
-        own = tuple(
-            slice((span.start - origin) // SQUARE_PX, (span.stop - origin) // SQUARE_PX)
-            for span, origin in zip(block, (top, left), strict=True)
-        )
-        present[own] = presence[own] > _PRESENT_CODE
-        rows, columns = np.divmod(np.flatnonzero(present), presence.shape[1])
-        features = features[rows, columns]
+        around, own = with_margin(block)
+        seen = to_cells(mirrored_to(PLOT_PX, local_contrast(grey[around])))
+        found = [self._present_squares(seen, part) for part in self._screen.suspect_parts(seen, own)]
+        rows, columns, features = map(np.concatenate, zip(self._no_squares, *found, strict=True))
         patches = seen.reshape(-1, CELL_PX**2).take(patch_cells(rows, columns, seen.shape), axis=0)
         codes = np.empty(0, np.uint8)
         if len(rows):
             inputs = np.hstack([patches.reshape(len(rows), -1), features])
             (codes,) = self._refiner.run(None, {"patches": inputs[None, None]})
-        return Response(
-            (2 * rows[:, None] + (0, 0, 1, 1)).ravel() + top // CELL_PX,
-            (2 * columns[:, None] + (0, 1, 0, 1)).ravel() + left // CELL_PX,
+        cells = Response(
+            (2 * rows[:, None] + (0, 0, 1, 1)).ravel() + around[0].start // CELL_PX,
+            (2 * columns[:, None] + (0, 1, 0, 1)).ravel() + around[1].start // CELL_PX,
             codes.reshape(-1, CELL_PX**2),
             patches.take(OWN_CELLS, axis=1).reshape(-1, CELL_PX**2),
             features.repeat(len(OWN_CELLS), axis=0),
-        ).near_cracks()
+        )
+        _drop_fringe(cells, grey.shape)
+        return cells.near_cracks()
+
+    def _present_squares(self, seen: Grey, part: Block) -> tuple[Indices, Indices, Grey]:
+        """The row, column and features of each square of this part in which the trunk sees a crack."""
+        around, own = with_margin(part)
+        presence, features = self.squares(np.ascontiguousarray(seen[in_steps(around, CELL_PX)]))
+        squares = in_steps(own, SQUARE_PX)
+        present = presence[squares] > _PRESENT_CODE
+        rows, columns = np.divmod(np.flatnonzero(present), present.shape[1])
+        top, left = (span.start // SQUARE_PX for span in part)
+        return rows + top, columns + left, features[squares][rows, columns]
 
 
 def patch_cells(rows: Indices, columns: Indices, grid_shape: tuple[int, ...]) -> Indices:
@@ -89,39 +90,9 @@ def patch_cells(rows: Indices, columns: Indices, grid_shape: tuple[int, ...]) ->
     return flat.reshape(*rows.shape, 16)
 
 
-def _gathered(blocks: list[Future[Response]], shape: tuple[int, ...]) -> Response:
-    cells = Response.joined(block.result() for block in blocks)
-    _drop_fringe(cells, shape)
-    return cells.near_cracks()
-
-
-def _mirrored_to(step_px: int, grey: Grey) -> Grey:
-    below, beside = (-side_px % step_px for side_px in grey.shape)
-    if not below and not beside:
-        return grey
-    return np.asarray(cv2.copyMakeBorder(grey, 0, below, 0, beside, cv2.BORDER_REFLECT))
-
-
 def _drop_fringe(cells: Response, shape: tuple[int, ...]) -> None:
     """Of the mirrored pixels past the lower and right edges."""
     within_px = np.divmod(np.arange(CELL_PX**2), CELL_PX)
     for places, offsets_px, side_px in zip((cells.rows, cells.columns), within_px, shape, strict=True):
         last = np.flatnonzero(places >= side_px // CELL_PX)
         cells.codes[last] *= places[last, None] * CELL_PX + offsets_px < side_px
-
-
-def _cell_means(grey: Grey) -> Grey:
-    grey = _mirrored_to(CELL_PX, grey)
-    for _ in range(2):  # OpenCV halves far faster than it quarters
-        grey = np.asarray(cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
-    return grey
-
-
-def _blocks(shape: tuple[int, ...]) -> list[Block]:
-    return list(product(_spans(shape[0]), _spans(shape[1])))
-
-
-def _spans(side_px: int) -> list[slice]:
-    """Even spans that cover the side, whatever the number of cores, so every computer gets one result."""
-    count, strides = -(-side_px // _LARGEST_BLOCK_PX), -(-side_px // STRIDE_PX)
-    return [slice(*ends) for ends in pairwise(strides * i // count * STRIDE_PX for i in range(count + 1))]

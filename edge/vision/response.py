@@ -33,6 +33,8 @@ class Response:
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
     def only(self, chosen: NDArray[np.bool_]) -> "Response":
+        if chosen.all():
+            return self
         kept = np.flatnonzero(chosen)
         return Response(*(values.take(kept, axis=0) for values in vars(self).values()))
 

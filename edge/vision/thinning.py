@@ -29,41 +29,40 @@ def thin(grid: Grey) -> tuple[Indices, Grey]:
         [1, 1 - columns, -columns, -1 - columns, -1, columns - 1, columns, columns + 1], np.intp
     )
     pixels, layers = np.flatnonzero(flat.view(bool)), np.zeros(flat.shape, np.uint16)
-    _peel(flat, pixels.copy(), around, _REMOVABLE, layers)
+    _peel(flat, np.append(pixels, 0), around, _REMOVABLE, layers)
     left = pixels[flat[pixels].view(bool)]
     return left, np.minimum(layers[left], 255).astype(np.uint8)
 
 
 @loop("void(u1[::1], intp[::1], intp[::1], b1[:, ::1], u2[::1])")
 def _peel(flat: Grey, active: Indices, around: Indices, removable: np.ndarray, layers: np.ndarray) -> None:
-    """`layers` gets the last pass that took a neighbour from each pixel."""
-    removed, count, passes = np.empty_like(active), len(active), 0
+    """`layers` gets the last pass that took a neighbour from each pixel.
+
+    No branch here could be predicted, so each list is always written to, and then grows by 0 or 1. For that
+    `active` has a spare place at its end.
+    """
+    removed, count, passes = np.empty_like(active), len(active) - 1, 0
     while count:
-        gone = 0
+        gone, rule = 0, removable[passes % 2]
         for pixel in active[:count]:
-            pattern = np.intp(0)
+            pattern = np.uint8(0)
             for bit in range(8):
-                pattern |= np.intp(flat[pixel + around[bit]]) << bit
-            if removable[passes % 2, pattern]:
-                removed[gone] = pixel
-                gone += 1
+                pattern |= flat[np.uintp(pixel + around[bit])] << bit
+            removed[gone] = pixel
+            gone += rule[pattern]
         for pixel in removed[:gone]:
             flat[pixel] = 0
         # The two passes have different rules, so a touched pixel gets a turn in each.
         kept, passes = 0, passes + 1
         for pixel in active[:count]:
-            if flat[pixel] and layers[pixel] == passes - 1:
-                active[kept] = pixel
-                kept += 1
+            active[kept] = pixel
+            kept += (flat[pixel] > 0) & (layers[pixel] == passes - 1)
         count = kept
         for pixel in removed[:gone]:
-            for offset in around:
-                neighbour = pixel + offset
-                if flat[neighbour]:
-                    if layers[neighbour] < passes - 1:  # or it is listed already
-                        active[count] = neighbour
-                        count += 1
-                    layers[neighbour] = passes
+            for bit in range(8):
+                active[count] = neighbour = np.uintp(pixel + around[bit])
+                count += (flat[neighbour] > 0) & (layers[neighbour] < passes - 1)  # or it is listed already
+                layers[neighbour] = passes
 
 
 def skeleton(mask: Mask) -> Mask:

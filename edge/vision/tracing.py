@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from edge.records.arrays import Grey, Indices
 from edge.records.crack import Trace
 from edge.vision.compiled import loop
+from edge.vision.contrast import CELL_PX
 from edge.vision.detection import Detection
 from edge.vision.thinning import thin
 
@@ -29,7 +30,8 @@ def trace_cracks(detection: Detection) -> list[Trace]:
         return []
     grid, owner_grid = _solid_grids(detection)
     nodes, layers = thin(grid)
-    owners = owner_grid.ravel()[nodes].astype(np.intp)
+    rows, columns = np.divmod(nodes, grid.shape[1])
+    owners = owner_grid[_cell_of(rows), _cell_of(columns)].astype(np.intp)
 
     links = _links(grid, nodes)
     chains = chains_of(links, len(nodes))
@@ -37,8 +39,9 @@ def trace_cracks(detection: Detection) -> list[Trace]:
         links = links[:, ~_spurs(chains, links, layers, owners)[chains.of_link]]
         chains = chains_of(links, len(nodes))
 
-    y, x = np.divmod(nodes[chains.nodes], grid.shape[1])
-    points_px = (np.stack([x, y], axis=1) - 1) * STEP_PX + (STEP_PX - 1) / 2
+    points_px = (np.stack([columns[chains.nodes], rows[chains.nodes]], axis=1) - 1) * STEP_PX + (
+        STEP_PX - 1
+    ) / 2
     points_px = np.minimum(points_px, np.array(detection.shape[::-1]) - 1).astype(np.float32)
     # The faint margin that was thinned along with the mask adds about two pixels to each side.
     widths_px = np.maximum(layers[chains.nodes].astype(np.float32) * STEP_PX - 3, 3)
@@ -57,16 +60,27 @@ def trace_cracks(detection: Detection) -> list[Trace]:
 
 
 def _solid_grids(detection: Detection) -> tuple[Grey, NDArray[np.int32]]:
-    """1 on the cracks, and which crack that is, within an empty border."""
-    shape = [-(-side_px // STEP_PX) + 2 for side_px in detection.shape]
-    grid, owners = np.zeros(shape, np.uint8), np.zeros(shape, np.int32)
-    spots = (detection.y_px // STEP_PX + 1) * shape[1] + detection.x_px // STEP_PX + 1
-    grid.ravel()[spots], owners.ravel()[spots] = 1, detection.owners
+    """1 for each step on a crack, within an empty border; and for each cell, which crack it is in."""
+    rows, columns = (-(-side_px // CELL_PX) for side_px in detection.shape)
+    owners = np.zeros((rows, columns), np.int32)
+    owners[detection.rows, detection.columns] = detection.owners
+    grid = np.zeros((2 * rows + 2, 2 * columns + 2), np.uint8)
+    pairs = detection.near.view(np.uint16).reshape(-1, 2, 2, 2)  # step down, row in it, step right
+    corners = (2 * detection.rows + 1) * grid.shape[1] + 2 * detection.columns + 1
+    for down, right in np.ndindex(2, 2):
+        grid.ravel()[corners + down * grid.shape[1] + right] = (
+            pairs[:, down, 0, right] | pairs[:, down, 1, right]
+        ) > 0
     for outline in cv2.findContours(grid, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
         if 0 < cv2.contourArea(outline, oriented=True) * STEP_PX**2 <= STONE_PX**2:  # holes run clockwise
             cv2.fillPoly(grid, [outline], (1,))
-            cv2.fillPoly(owners, [outline], (int(owners[outline[0, 0, 1], outline[0, 0, 0]]),))
+            cells = _cell_of(outline)
+            cv2.fillPoly(owners, [cells], (int(owners[cells[0, 0, 1], cells[0, 0, 0]]),))
     return grid, owners
+
+
+def _cell_of(steps: np.ndarray) -> np.ndarray:
+    return np.asarray((steps - 1) // (CELL_PX // STEP_PX))
 
 
 def _links(grid: Grey, nodes: Indices) -> Indices:

@@ -23,7 +23,9 @@ TRAITS = {
     "brokenness": 0,
     "contrast": 0,
     "border_share": 0,
+    "opinion": 1,  # the verifier's, or NaN where it was not asked
 }
+OPINION = list(TRAITS).index("opinion")
 _BORDER_CELLS = 3
 _STRETCH_CELLS = 3
 _WITHIN_CELL = np.array(np.divmod(np.arange(CELL_PX**2), CELL_PX), np.float32) / CELL_PX
@@ -66,6 +68,7 @@ def describe(candidates: Candidates) -> Floats:
         "brokenness": per_fragment,
         "contrast": contrast / fill,
         "border_share": border_share,
+        "opinion": np.full(len(counts), np.nan),
     }
     members = ((1 / counts[owners]).astype(np.float32), (owners, np.arange(len(owners))))
     features = csr_array(members, shape=(len(counts), len(owners))) @ cells.features

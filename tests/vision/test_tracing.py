@@ -11,9 +11,7 @@ from edge.vision.tracing import trace_cracks
 
 def detection_of(mask):
     count, parts = cv2.connectedComponents(cv2.dilate(mask, np.ones((3, 3))))
-    y, x = np.nonzero(mask)
-    owners = parts[y, x].astype(np.intp) - 1
-    return Detection(x, y, owners, np.ones(len(x), bool), np.full(count - 1, 0.9, np.float32), mask.shape)
+    return Detection.of_labels(parts * (mask > 0), np.full(count - 1, 0.9, np.float32))
 
 
 def drawn(*lines, width_px=5):
@@ -77,7 +75,7 @@ def test_a_ring_is_one_closed_path():
 def test_the_hull_of_a_bent_crack_is_mostly_sound_concrete():
     detection = detection_of(drawn([(50, 50), (50, 250), (350, 250)], width_px=1))
     assert crack_share(detection.mask()) == pytest.approx(501 / 120_000)
-    assert hull_share(detection) == pytest.approx(30_000 / 120_000, rel=0.02)
+    assert hull_share(detection.mask()) == pytest.approx(30_000 / 120_000, rel=0.02)
 
 
 @pytest.mark.parametrize(("island_px", "path_count"), [(16, 1), (60, 4)])
@@ -87,3 +85,25 @@ def test_a_crack_round_a_stone_is_one_line_and_round_a_slab_two(island_px, path_
     ways = ([(left, 200), (200, y), (right, 200)] for y in (above, below))
     (trace,) = trace_cracks(detection_of(drawn(*lines, *ways)))
     assert len(trace.paths_px) == path_count
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_each_trace_keeps_to_its_own_crack_however_pitted(seed):
+    pitted = drawn([(20, 60), (380, 90)], [(20, 220), (380, 190)], width_px=41)
+    pitted[cv2.resize(random_blobs(seed), (800, 600))[::2, ::2] > 0] = 0
+    pitted |= drawn([(20, 40), (380, 70)], [(20, 240), (380, 210)])
+    labels = np.where(np.arange(300)[:, None] < 140, 1, 2) * (pitted > 0)
+    upper, lower = trace_cracks(Detection.of_labels(labels.astype(np.int32), np.float32([0.6, 0.9])))
+    assert np.concatenate(upper.paths_px)[:, 1].max() < 140 < np.concatenate(lower.paths_px)[:, 1].min()
+
+
+def test_a_large_frames_hairline_still_has_a_hull():
+    mask = cv2.polylines(
+        np.zeros((9001, 12001), np.uint8), [np.array([(0, 0), (0, 9000), (12000, 9000)])], False, 255
+    )
+    assert hull_share(mask) == pytest.approx(0.5, rel=0.02)
+
+
+def test_a_detection_gives_back_the_pixels_it_was_made_of():
+    mask = random_blobs(0)
+    assert np.array_equal(detection_of(mask).mask(), 255 * mask)

@@ -32,12 +32,10 @@ class TileDetector:
                 np.maximum(window, found, out=window)
 
         # A crack that crosses tiles is one crack, as sure as the surest of them.
-        count, parts = cv2.connectedComponents(percents)
-        y_px, x_px = np.nonzero(percents)
-        owners = parts[y_px, x_px].astype(np.intp) - 1
-        confidences = np.zeros(count - 1, np.float32)
-        np.maximum.at(confidences, owners, percents[y_px, x_px] / np.float32(100))
-        return Detection(x_px, y_px, owners, np.ones(len(owners), bool), confidences, grey.shape)
+        parts = np.asarray(cv2.connectedComponents(percents)[1], np.int32)
+        confidences, found_px = np.zeros(parts.max(), np.float32), np.nonzero(percents)
+        np.maximum.at(confidences, parts[found_px] - 1, percents[found_px] / np.float32(100))
+        return Detection.of_labels(parts, confidences)
 
     def _judge(self, tile: Grey, hidden: Mask) -> Grey | None:
         """The tile's score in percent on its crack pixels, or None if it has no crack."""

@@ -62,8 +62,7 @@ def _ridges(smooth: Floats) -> tuple[np.ndarray, float]:
 
 def _trace(ridges: np.ndarray) -> Iterator[list[Floats]]:
     count, labels, sizes, _ = cv2.connectedComponentsWithStats(ridges.astype(np.uint8))
-    y, x = np.nonzero(ridges & (sizes[:, cv2.CC_STAT_AREA] >= MIN_LENGTH_SAMPLES)[labels.astype(np.intp)])
-    shape = tuple(side * STEP_PX for side in ridges.shape)  # tracing shrinks its input by this much
-    owners = labels[y, x].astype(np.intp)
-    for trace in trace_cracks(Detection(x * STEP_PX, y * STEP_PX, owners, owners > 0, np.ones(count), shape)):
+    long_enough = labels * (sizes[:, cv2.CC_STAT_AREA] >= MIN_LENGTH_SAMPLES)[labels.astype(np.intp)]
+    enlarged = long_enough.astype(np.int32).repeat(STEP_PX, 0).repeat(STEP_PX, 1)  # tracing shrinks it again
+    for trace in trace_cracks(Detection.of_labels(enlarged, np.ones(count, np.float32))):
         yield [path // STEP_PX for path in trace.paths_px]

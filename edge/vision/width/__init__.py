@@ -15,7 +15,7 @@ from edge.vision.width.shape import corners, describe_directions
 from edge.vision.width.stations import Stations, argquantile_by, median_by, place_stations, sum_by
 
 # The maximum is the widest that a crack stays for about three strides, so no pit or junction can set it.
-SUSTAINED_STRIDE_PX = 8
+SUSTAINED_PLOT_PX = 8
 # A hole or a row of pits can be longer than that, but the crack on either side is much narrower.
 BULGE_RATIO, BULGE_PX = 1.4, 0.3
 CHANCE_PEAK = 0.8  # of the median difference between widths a stride apart
@@ -31,7 +31,7 @@ def measure_cracks(grey: Grey, traces: Sequence[Trace], scale: Scale | None) -> 
     sections = measure_sections(grey, stations, points_px, mask_widths_px)
     points_px = sections.points_px
 
-    strides = np.ceil(np.maximum(SUSTAINED_STRIDE_PX, 0.6 * mask_widths_px) / stations.spacing_px).astype(
+    strides = np.ceil(np.maximum(SUSTAINED_PLOT_PX, 0.6 * mask_widths_px) / stations.spacing_px).astype(
         np.intp
     )
     widths_px = _steady_widths(stations, sections.widths_px, strides)
@@ -74,7 +74,7 @@ def _bulges(
     stations: Stations, raw_px: Floats, steady_px: Floats, mask_widths_px: Floats
 ) -> NDArray[np.bool_]:
     """Where the crack is far wider than it stays for five times that width."""
-    strides_px = np.maximum(np.maximum(steady_px, mask_widths_px), SUSTAINED_STRIDE_PX)
+    strides_px = np.maximum(np.maximum(steady_px, mask_widths_px), SUSTAINED_PLOT_PX)
     strides = np.rint(strides_px / stations.spacing_px).astype(np.intp)
     kept_up_px = stations.ranked(stations.running_median(raw_px, taps=3), 7, strides)[:, 1]
     return np.asarray(steady_px > BULGE_RATIO * kept_up_px + BULGE_PX)

@@ -1,0 +1,122 @@
+"""Training pictures of the kinds on which a network fails after its first round."""
+
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from calibration.training import fractures
+from calibration.training.camera import photograph
+from calibration.training.labels import CRACK, SOUND, UNSURE, Labelled
+from calibration.training.samples import Sampler, add_clutter, cut
+from calibration.training.textures import grit
+from edge.records.arrays import Floats
+from edge.synthetic import clutter
+from edge.synthetic.noise import log_uniform
+from edge.vision.contrast import CELL_PX
+
+Kind = Callable[[Sampler, Generator, int, bool], Labelled]
+
+_FRACTURES: tuple[fractures.Fracture, ...] = (
+    *[fractures.worn_crack, fractures.straight_crack] * 2,
+    fractures.silted_crack,
+    fractures.stained_crack,
+    fractures.clean_break,
+)
+_LOOK_ALIKES: tuple[clutter.Painter, ...] = (
+    *[clutter.vegetation, clutter.chipped_joint, clutter.dark_patch] * 2,
+    clutter.plain_line,
+    clutter.background,
+    clutter.spall,
+    clutter.formwork_lines,
+)
+
+
+def draw_mixed(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) -> Labelled:
+    """Half are ordinary samples, so that nothing is forgotten."""
+    kinds: dict[Kind, float] = {
+        Sampler.draw: 0.5,
+        _gravel: 0.12,
+        _look_alikes: 0.1,
+        _real: 0.1,
+        _scuffed: 0.07,
+        _soft: 0.05,
+        _from_afar: 0.06,
+    }
+    return list(kinds)[rng.choice(len(kinds), p=list(kinds.values()))](sampler, rng, size_px, cracked)
+
+
+def draw_plain(sampler: Sampler, rng: Generator, size_px: int) -> Labelled:
+    """One even crack, with nothing else in view."""
+    picture, labels = sampler.surface(rng, size_px, 0.2), np.zeros((size_px, size_px), np.uint8)
+    fractures.add_fracture(rng, picture, labels, fractures.clean_break)
+    return Labelled(photograph(rng, picture, 0.5), labels)
+
+
+def _gravel(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) -> Labelled:
+    picture = sampler.surface(rng, size_px, 0.25) * grit(rng, size_px)
+    return _finished(rng, picture, cracked, rng.poisson(0.4), clutter.PAINTERS)
+
+
+def _look_alikes(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) -> Labelled:
+    return _finished(rng, sampler.surface(rng, size_px), cracked, 1 + rng.poisson(0.4), _LOOK_ALIKES)
+
+
+def _scuffed(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) -> Labelled:
+    """A worn, smooth surface, whose faint scratches chance to line up into what looks like a crack."""
+    wear = np.ones((size_px, size_px), np.float32)
+    for _ in range(round(rng.uniform(4, 22) * size_px / 300)):
+        rng.choice(np.array([clutter.scratches, clutter.stains, *[clutter.gouges] * 4]))(rng, wear)
+    cv2.pow(np.maximum(wear, 0.1), rng.uniform(0.2, 0.6), wear)
+    picture = sampler.surface(rng, size_px, log_uniform(rng, 0.015, 0.06)) * wear
+    return _finished(rng, picture, cracked, rng.poisson(0.4), (clutter.rims, clutter.bugholes))
+
+
+def _real(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) -> Labelled:
+    """A photograph with nothing drawn on it."""
+    source = sampler.whole(rng, cracked)
+    if (source.labels == UNSURE).all():  # a cut might miss the crack
+        grey = cv2.resize(source.grey, (size_px, size_px), interpolation=cv2.INTER_AREA)
+        return Labelled(photograph(rng, grey.astype(np.float32), 0.3), np.full(grey.shape, UNSURE, np.uint8))
+    picture, labels = cut(rng, source, size_px)
+    return Labelled(photograph(rng, picture, 0.3), labels)
+
+
+def _soft(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) -> Labelled:
+    """As soft as a rig's frames normally are."""
+    sample = _real(sampler, rng, size_px, cracked)
+    picture = cv2.GaussianBlur(sample.grey.astype(np.float32), (0, 0), rng.uniform(0.9, 1.5))
+    picture = picture + rng.uniform(1, 2.5) * rng.standard_normal(picture.shape, np.float32)
+    return Labelled(np.clip(picture + 0.5, 0, 255).astype(np.uint8), sample.labels)
+
+
+def _from_afar(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) -> Labelled:
+    """Photographs side by side, as the second pass sees them: there a stain is as slim as a crack."""
+    piece_px = 48
+    side_px = -(-size_px // piece_px) * piece_px
+    grey, labels = np.zeros((2, side_px, side_px), np.uint8)
+    for top, left in piece_px * np.argwhere(np.ones((side_px // piece_px,) * 2)):
+        source = sampler.whole(rng, cracked and rng.random() < 0.6)
+        row, column = (rng.integers(max(side - CELL_PX * piece_px, 0) + 1) for side in source.grey.shape)
+        window = np.s_[row : row + CELL_PX * piece_px, column : column + CELL_PX * piece_px]
+        marks = source.labels[window]
+        shade, crack, marked = (
+            cv2.resize(each, (piece_px, piece_px), interpolation=cv2.INTER_AREA)
+            for each in (source.grey[window], *(np.uint8(255) * each for each in (marks == CRACK, marks > 0)))
+        )
+        piece = np.s_[top : top + piece_px, left : left + piece_px]
+        grey[piece] = cv2.convertScaleAbs(shade, alpha=140 / (np.percentile(shade, 70) + 1))
+        labels[piece] = np.where(crack > 127, CRACK, np.where(marked, UNSURE, SOUND))
+    return Labelled(grey[:size_px, :size_px], labels[:size_px, :size_px])
+
+
+def _finished(
+    rng: Generator, picture: Floats, cracked: bool, count: int, painters: tuple[clutter.Painter, ...]
+) -> Labelled:
+    labels = np.zeros(picture.shape, np.uint8)
+    picture *= rng.uniform(0.5, 1.5)
+    if cracked:
+        fractures.add_fracture(rng, picture, labels, _FRACTURES[rng.integers(len(_FRACTURES))])
+    add_clutter(rng, picture, labels, count, painters)
+    return Labelled(photograph(rng, picture, 0.8), labels)

@@ -1,0 +1,45 @@
+"""A second opinion on a candidate, from a larger network that sees it among its surroundings."""
+
+from concurrent.futures import Executor
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge.records.arrays import Grey, Indices
+from edge.vision.candidates import Candidates
+from edge.vision.contrast import CELL_PX, PLOT_PX, local_contrast, mirrored_to
+from edge.vision.response import LOGIT_STEP, LOGIT_ZERO
+from edge.vision.runtime import CPU, open_session
+
+VERIFIER_FILE = "verifier.onnx"
+VIEW_PX = 192
+
+
+class Verifier:
+    def __init__(self, model_files: dict[str, bytes], provider: str = CPU) -> None:
+        self._session = open_session(model_files[VERIFIER_FILE], provider)
+
+    def opinions(
+        self, grey: Grey, found: Candidates, asked: NDArray[np.bool_], pool: Executor
+    ) -> list[float]:
+        """For each candidate that is asked about, the mean logit along its middle stretch."""
+        cells = np.flatnonzero(asked[found.owners])
+        cells = cells[np.argsort(found.owners[cells], kind="stable")]
+        places_px = CELL_PX * np.column_stack([found.cells.rows[cells], found.cells.columns[cells]])
+        stops = np.cumsum(np.bincount(found.owners)[asked])
+        return list(pool.map(partial(self._opinion, grey), np.split(places_px, stops)[:-1]))
+
+    def _opinion(self, grey: Grey, places_px: Indices) -> float:
+        middle_px = places_px[np.square(places_px - places_px.mean(axis=0)).sum(axis=1).argmin()]
+        top, left = corner = np.maximum(np.minimum(middle_px + VIEW_PX // 2, grey.shape) - VIEW_PX, 0)
+        view = to_view(mirrored_to(PLOT_PX, local_contrast(grey[top : top + VIEW_PX, left : left + VIEW_PX])))
+        ((codes,),) = self._session.run(None, {"view": view[None]})
+        plots = (places_px - corner) // PLOT_PX
+        rows, columns = plots[((plots >= 0) & (plots < codes.shape[:2])).all(axis=1)].T
+        return float(codes[rows, columns].mean() - LOGIT_ZERO) * LOGIT_STEP
+
+
+def to_view(contrast: Grey) -> Grey:
+    """Rows × columns × the four pixels of each 2×2 block."""
+    return np.dstack([contrast[row::2, column::2] for row in (0, 1) for column in (0, 1)])
