@@ -10,7 +10,11 @@ from contextlib import contextmanager
 
 # sqlite-utils and xgboost import these wherever they are installed, which doubles the time to start.
 _UNUSED_LIBRARIES = ("pandas", "sklearn")
-_M_ARENA_MAX = -8
+_MALLOC_OPTIONS = {
+    -8: 1,  # M_ARENA_MAX: or each thread would keep freed frames in a heap of its own
+    -3: 32 << 20,  # M_MMAP_THRESHOLD and
+    -1: 128 << 20,  # M_TRIM_THRESHOLD: the next frame reuses this one's pages, and need not fault them in
+}
 
 
 def tune_process() -> None:
@@ -18,8 +22,9 @@ def tune_process() -> None:
     gc.set_threshold(50_000)  # a cracked frame's paths are that many lists, none of them in a cycle
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads spin on the cores that ours need
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")  # likewise
-    if platform.libc_ver()[0] == "glibc":  # where each thread would keep freed frames in a heap of its own
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+    if platform.libc_ver()[0] == "glibc":
+        for option, value in _MALLOC_OPTIONS.items():
+            ctypes.CDLL(None).mallopt(option, value)
 
 
 @contextmanager

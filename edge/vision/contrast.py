@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from edge.records.arrays import Grey
+from edge.records.arrays import Floats, Grey
+from edge.vision.compiled import FUSING, SUMMING, loop, step
 
 CELL_PX = 4  # the network reads and writes squares of this size
 PLOT_PX = 32  # the networks' coarsest step; their input is a multiple of this
@@ -13,24 +14,47 @@ CODES_PER_UNIT = 32
 _SURROUNDINGS_STEP_PX = 16
 _SURROUNDINGS_SIGMA_PX = 48
 _DARKEST_SURROUNDINGS = 12  # below this, dividing would only magnify noise
-_EQUAL_RATIO = 144
-_KNEE = 0.08
-
-# A hairline darkens a pixel by 5% and an open crack by 90%. Compressing the strong contrasts leaves
-# enough 8-bit steps for the faint ones.
-_CODES = np.arcsinh((np.arange(256) / _EQUAL_RATIO - 1) / _KNEE) / np.arcsinh(1 / _KNEE)
-_CODES = np.round(NEUTRAL + 127 * _CODES).astype(np.uint8)
+_BRIGHTEST_RATIO = np.float32(1.77)
+# A hairline darkens a pixel by 5% and an open crack by 90%. Compressing the strong contrasts, by the arcsinh
+# of their size in knees, leaves enough 8-bit steps for the faint ones.
+_KNEE = np.float32(0.08)
+_CODES_PER_OCTAVE = np.float32(127 * np.log(2) / np.arcsinh(1 / _KNEE))
 
 
 def local_contrast(grey: Grey) -> Grey:
+    codes = grey.copy()
     height, width = grey.shape
     coarse = (-(-width // _SURROUNDINGS_STEP_PX), -(-height // _SURROUNDINGS_STEP_PX))
-    sampled = cv2.resize(grey, (3 * coarse[0], 3 * coarse[1]), interpolation=cv2.INTER_NEAREST)
+    sampled = cv2.resize(codes, (3 * coarse[0], 3 * coarse[1]), interpolation=cv2.INTER_NEAREST)
     means = cv2.resize(sampled, coarse, interpolation=cv2.INTER_AREA)
     means = cv2.GaussianBlur(means, (0, 0), _SURROUNDINGS_SIGMA_PX / _SURROUNDINGS_STEP_PX)
-    ratios = cv2.resize(np.maximum(means, _DARKEST_SURROUNDINGS), (width, height))
-    cv2.divide(grey, ratios, ratios, scale=_EQUAL_RATIO)
-    return np.asarray(cv2.LUT(ratios, _CODES, ratios))
+    gains = 1 / np.maximum(means, _DARKEST_SURROUNDINGS).astype(np.float32)
+    _encode(codes, np.asarray(cv2.resize(gains, (width, len(gains)))))
+    return codes
+
+
+@step(FUSING)
+def _log2(value: np.float32) -> np.float32:
+    """To 0.01, from a float's own exponent and fraction. The library's is not vectorised."""
+    bits = np.float32(value).view(np.int32)
+    fraction = np.float32(np.int32(bits & 0x7FFFFF)) * np.float32(2**-23)
+    bulge = np.float32(0.3466) * fraction * (np.float32(1) - fraction)
+    return np.float32(np.float32(bits) * np.float32(2**-23) - np.float32(127) + bulge)
+
+
+@loop("void(u1[:, ::1], f4[:, ::1])", SUMMING)
+def _encode(picture: Grey, gains: Floats) -> None:
+    """In place. `gains` has a row for each band of the picture, to be blended from band to band."""
+    one = np.float32(1)
+    for y in range(len(picture)):
+        band = max((y + 0.5) * len(gains) / len(picture) - 0.5, 0.0)
+        above, below, down = gains[int(band)], gains[min(int(band) + 1, len(gains) - 1)], np.float32(band % 1)
+        row = picture[y]
+        for x in range(len(row)):
+            ratio = np.float32(row[x]) * (above[x] + down * (below[x] - above[x]))
+            knees = (min(ratio, _BRIGHTEST_RATIO) - one) * (one / _KNEE)
+            octaves = _log2(knees + np.sqrt(knees * knees + one))
+            row[x] = np.int32(np.float32(NEUTRAL + 0.5) + _CODES_PER_OCTAVE * octaves)
 
 
 def to_cells(picture: Grey) -> Grey:

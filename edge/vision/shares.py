@@ -4,20 +4,23 @@ import cv2
 import numpy as np
 
 from edge.records.arrays import Mask
-from edge.vision.contrast import halved, mirrored_to
+from edge.vision.contrast import CELL_PX
+from edge.vision.detection import Detection
 
-_HULL_GRID = 1400  # hulls are drawn on a grid with at most this many squares along a side
+_LARGEST_EXACT_PX = 1400  # in a larger picture, hulls are drawn cell by cell
 
 
 def crack_share(mask: Mask) -> float:
     return cv2.countNonZero(mask) / mask.size
 
 
-def hull_share(mask: Mask) -> float:
+def hull_share(detection: Detection, mask: Mask) -> float:
     """The fusion paper's measure: the share inside the convex hulls of the cracks."""
-    while max(mask.shape) > _HULL_GRID:
-        mask = halved(mirrored_to(2, mask))
-    hulls = np.zeros_like(mask)
-    for outline in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+    grid = mask
+    if max(mask.shape) > _LARGEST_EXACT_PX:
+        grid = np.zeros([-(-side_px // CELL_PX) for side_px in mask.shape], np.uint8)
+        grid[detection.rows, detection.columns] = 1
+    hulls = np.zeros_like(grid)
+    for outline in cv2.findContours(grid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         cv2.fillConvexPoly(hulls, cv2.convexHull(outline), (1,))
     return crack_share(hulls)

@@ -2,10 +2,10 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
-from edge.records.arrays import Floats
+from edge.records.arrays import Floats, Grey, Indices
 from edge.vision.candidates import Candidates, Values, largest, means, on_main_axis
+from edge.vision.compiled import loop
 from edge.vision.contrast import CELL_PX
 from edge.vision.response import NEAR_CODE, SURE_CODE
 
@@ -70,9 +70,17 @@ def describe(candidates: Candidates) -> Floats:
         "border_share": border_share,
         "opinion": np.full(len(counts), np.nan),
     }
-    members = ((1 / counts[owners]).astype(np.float32), (owners, np.arange(len(owners))))
-    features = csr_array(members, shape=(len(counts), len(owners))) @ cells.features
+    features = _sums(owners, cells.features, len(counts)) / counts[:, None]
     return np.column_stack([*(traits[name] for name in TRAITS), features]).astype(np.float32)
+
+
+@loop("i8[:, ::1](intp[::1], u1[:, ::1], intp)")
+def _sums(owners: Indices, features: Grey, count: int) -> NDArray[np.int64]:
+    sums = np.zeros((count, features.shape[1]), np.int64)
+    for cell, owner in enumerate(owners):
+        for channel in range(features.shape[1]):
+            sums[owner, channel] += features[cell, channel]
+    return sums
 
 
 def _wiggle(candidates: Candidates, faint: NDArray[np.bool_]) -> Values:

@@ -75,7 +75,7 @@ def test_a_ring_is_one_closed_path():
 def test_the_hull_of_a_bent_crack_is_mostly_sound_concrete():
     detection = detection_of(drawn([(50, 50), (50, 250), (350, 250)], width_px=1))
     assert crack_share(detection.mask()) == pytest.approx(501 / 120_000)
-    assert hull_share(detection.mask()) == pytest.approx(30_000 / 120_000, rel=0.02)
+    assert hull_share(detection, detection.mask()) == pytest.approx(30_000 / 120_000, rel=0.02)
 
 
 @pytest.mark.parametrize(("island_px", "path_count"), [(16, 1), (60, 4)])
@@ -98,10 +98,9 @@ def test_each_trace_keeps_to_its_own_crack_however_pitted(seed):
 
 
 def test_a_large_frames_hairline_still_has_a_hull():
-    mask = cv2.polylines(
-        np.zeros((9001, 12001), np.uint8), [np.array([(0, 0), (0, 9000), (12000, 9000)])], False, 255
-    )
-    assert hull_share(mask) == pytest.approx(0.5, rel=0.02)
+    corner = np.array([(0, 0), (0, 1500), (2000, 1500)])
+    mask = cv2.polylines(np.zeros((1501, 2001), np.uint8), [corner], False, 255)
+    assert hull_share(detection_of(mask), mask) == pytest.approx(0.5, rel=0.02)
 
 
 def test_a_detection_gives_back_the_pixels_it_was_made_of():
