@@ -72,11 +72,22 @@ def _solid_grids(detection: Detection) -> tuple[Grey, NDArray[np.int32]]:
             pairs[:, down, 0, right] | pairs[:, down, 1, right]
         ) > 0
     for outline in cv2.findContours(grid, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
-        if 0 < cv2.contourArea(outline, oriented=True) * STEP_PX**2 <= STONE_PX**2:  # holes run clockwise
+        if _is_stone(outline, grid):
             cv2.fillPoly(grid, [outline], (1,))
             cells = _cell_of(outline)
             cv2.fillPoly(owners, [cells], (int(owners[cells[0, 0, 1], cells[0, 0, 0]]),))
     return grid, owners
+
+
+def _is_stone(outline: np.ndarray, grid: Grey) -> bool:
+    """A hole that is small, or no wider than the gap on both sides of it together."""
+    area_px = cv2.contourArea(outline, oriented=True) * STEP_PX**2
+    if area_px <= STONE_PX**2:
+        return area_px > 0  # only holes run clockwise
+    left, top, width, height = cv2.boundingRect(outline)
+    rows = slice(max(top - height // 2, 0), top + height * 3 // 2)
+    around = grid[rows, max(left - width // 2, 0) : left + width * 3 // 2]
+    return 2 * cv2.countNonZero(around) > around.size
 
 
 def _cell_of(steps: np.ndarray) -> np.ndarray:

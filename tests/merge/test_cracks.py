@@ -119,3 +119,10 @@ def test_a_gap_that_most_views_span_is_closed_only_if_in_line(tmp_path, aside_px
     (surface,) = merge(tmp_path, shots)
     assert len(surface["cracks"]) == count
     assert sum(lengths_mm(surface["cracks"])) == pytest.approx(sum(lengths_mm(wall.cracks)), rel=0.06)
+
+
+def test_a_somewhat_softer_view_still_casts_doubt_on_a_wide_finding(tmp_path):
+    wall = Wall(stain := crack(150, 150, 150, width_px=16))
+    others = [replace(shot, blur_px=2.0) for shot in wall.shots(row(4, step_px=20), found=[])]
+    (surface,) = merge(tmp_path, [wall.shot((230, 150), found=[stain]), *others])
+    assert (len(surface["cracks"]), len(surface["doubtful_cracks"])) == (0, 1)

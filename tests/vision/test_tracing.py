@@ -106,3 +106,9 @@ def test_a_large_frames_hairline_still_has_a_hull():
 def test_a_detection_gives_back_the_pixels_it_was_made_of():
     mask = random_blobs(0)
     assert np.array_equal(detection_of(mask).mask(), 255 * mask)
+
+
+def test_rubble_in_a_gaping_crack_adds_no_length():
+    mask = cv2.circle(drawn([(0, 150), (400, 150)], width_px=101), (200, 150), 24, 0, -1)
+    (trace,) = trace_cracks(detection_of(mask))
+    assert len(trace.paths_px) == 1

@@ -72,7 +72,9 @@ def count_votes(layout: Layout, samples: Samples, node_of: Indices) -> Votes:
     (seen, views), (unseen, blurs_px) = (
         map(np.concatenate, zip(*votes, strict=True)) for votes in (shown, silent)
     )
-    weights = np.interp(blurs_px / samples.blur_px[unseen], (_AS_SHARP, _TOO_BLURRED), (1, 0))
+    spread_px = samples.width_px[unseen] / 12**0.5  # blur hides a hairline, but hardly changes a wide crack
+    softer = np.hypot(blurs_px, spread_px) / np.hypot(samples.blur_px[unseen], spread_px)
+    weights = np.interp(softer, (_AS_SHARP, _TOO_BLURRED), (1, 0))
     return Votes(seen, views, np.bincount(unseen, weights, minlength=len(node_of)).astype(float))
 
 
