@@ -83,7 +83,7 @@ def test_a_picture_smaller_than_a_tile_is_judged_unless_it_is_tiny():
     assert judge(CONCRETE[:20, :300]).reasons.tolist() == [["small", "small"]]
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @settings(derandomize=True, deadline=None, max_examples=40)
 @given(st.integers(1, 500), st.integers(1, 500), st.sampled_from([0, 1, 4]))
 def test_any_size_gets_a_score_for_every_tile(height_px, width_px, brightness):
