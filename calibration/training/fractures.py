@@ -9,7 +9,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from calibration.training.labels import CRACK, disc
 from edge.records.arrays import Floats, Grey
-from edge.synthetic.clutter import shifted
+from edge.synthetic.clutter.brushes import shifted
 from edge.synthetic.cracks import DrawnCrack, grow_branch, grow_crack, opening
 from edge.synthetic.noise import blotches, clouds, log_uniform, zigzag
 

@@ -12,7 +12,7 @@ from calibration.training.labels import CRACK, SOUND, UNSURE, Labelled
 from calibration.training.samples import Sampler, add_clutter, cut
 from calibration.training.textures import grit
 from edge.records.arrays import Floats
-from edge.synthetic import clutter
+from edge.synthetic.clutter import PAINTERS, Painter, marks, objects
 from edge.synthetic.noise import log_uniform
 from edge.vision.contrast import CELL_PX
 
@@ -24,12 +24,12 @@ _FRACTURES: tuple[fractures.Fracture, ...] = (
     fractures.stained_crack,
     fractures.clean_break,
 )
-_LOOK_ALIKES: tuple[clutter.Painter, ...] = (
-    *[clutter.vegetation, clutter.chipped_joint, clutter.dark_patch] * 2,
-    clutter.plain_line,
-    clutter.background,
-    clutter.spall,
-    clutter.formwork_lines,
+_LOOK_ALIKES: tuple[Painter, ...] = (
+    *[objects.vegetation, marks.chipped_joint, marks.dark_patch] * 2,
+    objects.plain_line,
+    objects.background,
+    marks.spall,
+    marks.formwork_lines,
 )
 
 
@@ -56,7 +56,7 @@ def draw_plain(sampler: Sampler, rng: Generator, size_px: int) -> Labelled:
 
 def _gravel(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) -> Labelled:
     picture = sampler.surface(rng, size_px, 0.25) * grit(rng, size_px)
-    return _finished(rng, picture, cracked, rng.poisson(0.4), clutter.PAINTERS)
+    return _finished(rng, picture, cracked, rng.poisson(0.4), PAINTERS)
 
 
 def _look_alikes(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) -> Labelled:
@@ -67,10 +67,10 @@ def _scuffed(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) -> L
     """A worn, smooth surface, whose faint scratches chance to line up into what looks like a crack."""
     wear = np.ones((size_px, size_px), np.float32)
     for _ in range(round(rng.uniform(4, 22) * size_px / 300)):
-        rng.choice(np.array([clutter.scratches, clutter.stains, *[clutter.gouges] * 4]))(rng, wear)
+        rng.choice(np.array([marks.scratches, marks.stains, *[marks.gouges] * 4]))(rng, wear)
     cv2.pow(np.maximum(wear, 0.1), rng.uniform(0.2, 0.6), wear)
     picture = sampler.surface(rng, size_px, log_uniform(rng, 0.015, 0.06)) * wear
-    return _finished(rng, picture, cracked, rng.poisson(0.4), (clutter.rims, clutter.bugholes))
+    return _finished(rng, picture, cracked, rng.poisson(0.4), (marks.rims, marks.bugholes))
 
 
 def _real(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) -> Labelled:
@@ -100,10 +100,10 @@ def _from_afar(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) ->
         source = sampler.whole(rng, cracked and rng.random() < 0.6)
         row, column = (rng.integers(max(side - CELL_PX * piece_px, 0) + 1) for side in source.grey.shape)
         window = np.s_[row : row + CELL_PX * piece_px, column : column + CELL_PX * piece_px]
-        marks = source.labels[window]
+        own = source.labels[window]
         shade, crack, marked = (
             cv2.resize(each, (piece_px, piece_px), interpolation=cv2.INTER_AREA)
-            for each in (source.grey[window], *(np.uint8(255) * each for each in (marks == CRACK, marks > 0)))
+            for each in (source.grey[window], *(np.uint8(255) * each for each in (own == CRACK, own > 0)))
         )
         piece = np.s_[top : top + piece_px, left : left + piece_px]
         grey[piece] = cv2.convertScaleAbs(shade, alpha=140 / (np.percentile(shade, 70) + 1))
@@ -112,7 +112,7 @@ def _from_afar(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) ->
 
 
 def _finished(
-    rng: Generator, picture: Floats, cracked: bool, count: int, painters: tuple[clutter.Painter, ...]
+    rng: Generator, picture: Floats, cracked: bool, count: int, painters: tuple[Painter, ...]
 ) -> Labelled:
     labels = np.zeros(picture.shape, np.uint8)
     picture *= rng.uniform(0.5, 1.5)

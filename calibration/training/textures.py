@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from edge.records.arrays import Floats
-from edge.synthetic.clutter import shifted
+from edge.synthetic.clutter.brushes import shifted
 from edge.synthetic.noise import blotches, clouds, log_uniform
 
 

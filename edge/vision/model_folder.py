@@ -24,6 +24,11 @@ class Manifest(BaseModel, frozen=True):
     origin: str  # how it was made
 
 
+class _Files(dict[str, bytes]):
+    def __missing__(self, name: str) -> bytes:
+        raise UsageError(f"the model's {MANIFEST} names no {name}, which its method needs; train it again")
+
+
 @dataclass(frozen=True)
 class Model:
     manifest: Manifest
@@ -49,7 +54,7 @@ class Model:
         for name, content in files.items():
             if _digest(content) != manifest.sha256[name]:
                 raise UsageError(f"{folder / name} is damaged or from another model; copy it again")
-        return cls(manifest, files)
+        return cls(manifest, _Files(files))
 
     @property
     def id(self) -> str:

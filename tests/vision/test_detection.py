@@ -75,6 +75,7 @@ CLUTTER = {
     "joint": lambda grey: cv2.line(grey, (120, 0), (135, 700), 60, 6, cv2.LINE_AA),
     "formwork line": lambda grey: cv2.line(grey, (0, 90), (900, 80), 90, 2, cv2.LINE_AA),
     "cable": cable,
+    "matt cable": lambda grey: cv2.ellipse(grey, (500, -300), (900, 730), 0, 0, 360, 30, 9, cv2.LINE_AA),
     "text": lambda grey: cv2.putText(grey, "Pier 4 N", (250, 600), 0, 2.5, 40, 5, cv2.LINE_AA),
     "shadow": lambda grey: np.hstack([grey[:, :760], grey[:, 760:] // 2]),
 }
@@ -112,3 +113,10 @@ def test_a_damaged_or_newer_model_folder_is_refused_by_name(tmp_path):
         Model.load(folder)
     with pytest.raises(UsageError, match="not a model folder"):
         Model.load(tmp_path)
+
+
+def test_a_model_that_lacks_a_network_is_refused_by_its_name(tmp_path):
+    files = {name: content for name, content in Model.load(None).files.items() if name != "verifier.onnx"}
+    Model.of("resnet-mask", files, 0.5, "incomplete").save(tmp_path)
+    with pytest.raises(UsageError, match=r"verifier\.onnx"):
+        Inspector(tmp_path, GateSettings())
