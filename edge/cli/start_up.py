@@ -20,6 +20,7 @@ _MALLOC_OPTIONS = {
 def tune_process() -> None:
     """To be called before NumPy is imported or any thread started."""
     gc.set_threshold(50_000)  # a cracked frame's paths are that many lists, none of them in a cycle
+    sys.setswitchinterval(0.0005)  # a worker back from the network would wait 5 ms for the interpreter
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads spin on the cores that ours need
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")  # likewise
     if platform.libc_ver()[0] == "glibc":

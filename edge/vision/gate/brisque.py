@@ -23,7 +23,7 @@ def brisque_scores(moments: Floats) -> Floats:
     features = 2 * (_features(moments) - lowest) / (highest - lowest) - 1
     features, vectors = features.astype(np.float32), model["support_vectors"].astype(np.float32)
     # einsum, as a matrix product would wake BLAS's threads.
-    overlaps = np.einsum("tf,vf->tv", features, vectors)
+    overlaps = np.einsum("tf,fv->tv", features, np.ascontiguousarray(vectors.T))
     distances = np.square(features).sum(axis=1)[:, None] + np.square(vectors).sum(axis=1) - 2 * overlaps
     scores = (
         np.einsum("tv,v->t", np.exp(-float(model["gamma"]) * distances), model["weights"]) + model["offset"]
