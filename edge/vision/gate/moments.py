@@ -7,13 +7,11 @@ import cv2
 import numpy as np
 
 from edge.records.arrays import Floats, Grey
-from edge.records.tiles import TILE_PX
 from edge.vision.compiled import FUSING, LINE_FLOATS, SUMMING, aligned_zeros, loop, step
 
 _GREY_LEVEL = np.float32(1 / 255)
 _REACH = 3  # of the 7×7 window
 _WINDOW = cv2.getGaussianKernel(2 * _REACH + 1, 7 / 6, cv2.CV_32F).ravel()
-_TILE_INTO_PLANE = "void(Array(u1, 2, 'C', readonly=True), f4[::1], intp)"
 
 
 class MomentMeter:
@@ -32,10 +30,7 @@ class MomentMeter:
         sums = np.empty((len(tiles), 2, 5, 5), np.float32)
         for tile, out in zip(np.ascontiguousarray(tiles), sums, strict=True):
             _as_shares(tile, full.flat, full.stride)
-            if tile.shape == (TILE_PX, TILE_PX):
-                _as_halved_shares(tile, half.flat, half.stride)
-            else:
-                cv2.resize(full.pixels, half.pixels.shape[::-1], half.pixels, interpolation=cv2.INTER_CUBIC)
+            cv2.resize(full.pixels, half.pixels.shape[::-1], half.pixels, interpolation=cv2.INTER_CUBIC)
             full.sum_into(out[0])
             half.sum_into(out[1])
         return sums / np.array([full.pixels.size, half.pixels.size], np.float32)[:, None, None]
@@ -58,27 +53,12 @@ class _Scale:
         _sum_moments(*self._planes, len(self.pixels), self.pixels.shape[1], self.stride, sums)
 
 
-@loop(_TILE_INTO_PLANE)
+@loop("void(Array(u1, 2, 'C', readonly=True), f4[::1], intp)")
 def _as_shares(tile: Grey, pixels: Floats, stride: int) -> None:
     for y in range(len(tile)):
         levels, row = tile[y], pixels[y * stride :]
         for x in range(len(levels)):
             row[x] = np.float32(levels[x]) * _GREY_LEVEL
-
-
-@loop(_TILE_INTO_PLANE)
-def _as_halved_shares(tile: Grey, pixels: Floats, stride: int) -> None:
-    """OpenCV's cubic halving of a whole tile, whose weights are -3, 19, 19 and -3 in 32."""
-    sums = np.empty(TILE_PX + 2, np.int32)
-    for y in range(0, TILE_PX, 2):
-        top, upper, lower, bottom = tile[max(y - 1, 0)], tile[y], tile[y + 1], tile[min(y + 2, TILE_PX - 1)]
-        for x in range(TILE_PX):
-            sums[x + 1] = 19 * (upper[x] + lower[x]) - 3 * (top[x] + bottom[x])
-        sums[0], sums[-1] = sums[1], sums[-2]
-        row = pixels[y // 2 * stride :]
-        for x in range(TILE_PX // 2):
-            total = 19 * (sums[2 * x + 1] + sums[2 * x + 2]) - 3 * (sums[2 * x] + sums[2 * x + 3])
-            row[x] = np.float32(np.int32(total)) * (_GREY_LEVEL / np.float32(32**2))
 
 
 @step(FUSING)
