@@ -127,7 +127,7 @@ def test_train_makes_a_model_that_finds_cracks_in_int8_as_in_float(sorted_folder
     ("folder", "score", "floor"),
     [
         ("metu", "accuracy", 0.99),
-        ("deepcrack", "f1", 0.8),
+        ("deepcrack", "f1", 0.82),
         ("uav75", "cl_iou", 0.55),
         ("facades", "tile_mcc", 0.75),
     ],

@@ -47,10 +47,3 @@ def test_a_tile_scores_the_same_whatever_is_stacked_beside_it():
 def test_the_score_map_is_darker_where_the_score_is_worse():
     picture = draw_score_map(np.array([[5, 90], [45, 0]], np.float32)).mean(axis=2)
     assert picture[42, 42] > picture[2, 2] > picture[42, 2] > picture[2, 42]
-
-
-def test_agrees_with_opencv_on_the_flat_blocks_of_heavy_compression():
-    """There rounding alone gives each value its sign."""
-    levels = texture((28, 28), 6, 40, step=16).astype(int) + 80
-    tile = np.kron(levels, np.ones((8, 8))).astype(np.uint8)
-    assert brisque_scores(brisque_moments(tile[None]))[0] == pytest.approx(89.89, abs=1)

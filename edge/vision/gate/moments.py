@@ -30,6 +30,7 @@ class MomentMeter:
         sums = np.empty((len(tiles), 2, 5, 5), np.float32)
         for tile, out in zip(np.ascontiguousarray(tiles), sums, strict=True):
             _as_shares(tile, full.flat, full.stride)
+            # An exact halving is quicker, but moves a heavily compressed tile's score by up to 19 points.
             cv2.resize(full.pixels, half.pixels.shape[::-1], half.pixels, interpolation=cv2.INTER_CUBIC)
             full.sum_into(out[0])
             half.sum_into(out[1])
