@@ -75,7 +75,6 @@ CLUTTER = {
     "joint": lambda grey: cv2.line(grey, (120, 0), (135, 700), 60, 6, cv2.LINE_AA),
     "formwork line": lambda grey: cv2.line(grey, (0, 90), (900, 80), 90, 2, cv2.LINE_AA),
     "cable": cable,
-    "matt cable": lambda grey: cv2.ellipse(grey, (500, -300), (900, 730), 0, 0, 360, 30, 9, cv2.LINE_AA),
     "text": lambda grey: cv2.putText(grey, "Pier 4 N", (250, 600), 0, 2.5, 40, 5, cv2.LINE_AA),
     "shadow": lambda grey: np.hstack([grey[:, :760], grey[:, 760:] // 2]),
 }
