@@ -9,7 +9,7 @@ from numpy.random import Generator
 from calibration.training import fractures
 from calibration.training.camera import photograph
 from calibration.training.labels import CRACK, SOUND, UNSURE, Labelled
-from calibration.training.samples import Sampler, add_clutter, cut
+from calibration.training.samples import Sampler, add_clutter, cut, uncut
 from calibration.training.textures import grit
 from edge.records.arrays import Floats
 from edge.synthetic.clutter import PAINTERS, Painter, marks, objects
@@ -76,9 +76,8 @@ def _scuffed(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) -> L
 def _real(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) -> Labelled:
     """A photograph with nothing drawn on it."""
     source = sampler.whole(rng, cracked)
-    if (source.labels == UNSURE).all():  # a cut might miss the crack
-        grey = cv2.resize(source.grey, (size_px, size_px), interpolation=cv2.INTER_AREA)
-        return Labelled(photograph(rng, grey.astype(np.float32), 0.3), np.full(grey.shape, UNSURE, np.uint8))
+    if (source.labels == UNSURE).all():
+        return uncut(rng, source, size_px)
     picture, labels = cut(rng, source, size_px)
     return Labelled(photograph(rng, picture, 0.3), labels)
 

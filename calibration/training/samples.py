@@ -43,9 +43,7 @@ class Sampler:
     def draw(self, rng: Generator, size_px: int, cracked: bool) -> Labelled:
         choice = rng.random()
         if cracked and choice < 0.05 and self._vague:
-            whole = cv2.resize(_pick(rng, self._vague).grey, (size_px, size_px), interpolation=cv2.INTER_AREA)
-            grey = photograph(rng, whole.astype(np.float32), 0.3)
-            return Labelled(grey, np.full_like(grey, UNSURE))
+            return uncut(rng, _pick(rng, self._vague), size_px)
         real_crack = cracked and choice < 0.5 and bool(self._traced)
         if real_crack:
             picture, labels = cut(rng, _pick(rng, self._traced), size_px)
@@ -86,6 +84,13 @@ def _pick(rng: Generator, shelves: Shelves) -> Labelled:
     weights = areas_mp**0.25 * np.minimum(areas_mp / 5, 1)
     shelf = shelves[rng.choice(len(shelves), p=weights / weights.sum())]
     return shelf[rng.integers(len(shelf))]
+
+
+def uncut(rng: Generator, source: Labelled, size_px: int) -> Labelled:
+    """For a picture with a crack somewhere, which a cut might miss."""
+    whole = cv2.resize(source.grey, (size_px, size_px), interpolation=cv2.INTER_AREA)
+    grey = photograph(rng, whole.astype(np.float32), 0.3)
+    return Labelled(grey, np.full_like(grey, UNSURE))
 
 
 def cut(rng: Generator, source: Labelled, size_px: int) -> tuple[Floats, Grey]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.records.arrays import Grey, Indices
-from edge.vision.contrast import CELL_PX
+from edge.vision.contrast import cell_grid_shape
 from edge.vision.response import NEAR_CODE, Response
 
 SEED_CODE = NEAR_CODE + 16  # a chance of 73% that a crack runs close by
@@ -29,7 +29,7 @@ class Candidates:
 
 
 def find_candidates(cells: Response, shape: tuple[int, ...]) -> Candidates:
-    grid_shape = (-(-shape[0] // CELL_PX), -(-shape[1] // CELL_PX))
+    grid_shape = cell_grid_shape(shape)
     fragments = _parts(_grid(cells, grid_shape), cells)
     strong = np.bincount(fragments, (cells.codes > SEED_CODE).sum(axis=1))[fragments] >= FEWEST_SEED_PIXELS
     cells, fragments = cells.only(strong), _renumbered(fragments[strong])

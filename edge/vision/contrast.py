@@ -57,6 +57,10 @@ def _encode(picture: Grey, gains: Floats) -> None:
             row[x] = np.int32(np.float32(NEUTRAL + 0.5) + _CODES_PER_OCTAVE * octaves)
 
 
+def cell_grid_shape(shape: tuple[int, ...]) -> tuple[int, int]:
+    return -(-shape[0] // CELL_PX), -(-shape[1] // CELL_PX)
+
+
 def to_cells(picture: Grey) -> Grey:
     """Rows × columns × the 16 pixels of each cell. Both sides must be multiples of CELL_PX."""
     words = picture.view(np.int32)  # one row of a cell each

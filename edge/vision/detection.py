@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from edge.records.arrays import Floats, Grey, Indices, Mask
 from edge.records.tiles import TILE_PX, grid_shape
-from edge.vision.contrast import CELL_PX, to_cells
+from edge.vision.contrast import CELL_PX, cell_grid_shape, to_cells
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Detection:
 
     def mask(self, centre_lines_px: Iterable[ArrayLike] = ()) -> Mask:
         """The sure pixels, and the centre lines, which carry the mask along a faint hairline."""
-        rows, columns = (-(-side_px // CELL_PX) for side_px in self.shape)
+        rows, columns = cell_grid_shape(self.shape)
         words = np.zeros((rows, CELL_PX, columns), np.uint32)  # one row of a cell each
         words[self.rows, :, self.columns] = (self.sure * np.uint8(255)).view(np.uint32)
         mask = words.view(np.uint8).reshape(rows * CELL_PX, -1)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from edge.records.arrays import Grey, Indices
 from edge.records.crack import Trace
 from edge.vision.compiled import loop
-from edge.vision.contrast import CELL_PX
+from edge.vision.contrast import CELL_PX, cell_grid_shape
 from edge.vision.detection import Detection
 from edge.vision.thinning import thin
 
@@ -61,7 +61,7 @@ def trace_cracks(detection: Detection) -> list[Trace]:
 
 def _solid_grids(detection: Detection) -> tuple[Grey, NDArray[np.int32]]:
     """1 for each step on a crack, within an empty border; and for each cell, which crack it is in."""
-    rows, columns = (-(-side_px // CELL_PX) for side_px in detection.shape)
+    rows, columns = cell_grid_shape(detection.shape)
     owners = np.zeros((rows, columns), np.int32)
     owners[detection.rows, detection.columns] = detection.owners
     grid = np.zeros((2 * rows + 2, 2 * columns + 2), np.uint8)
