@@ -19,7 +19,7 @@ from rich.text import Text
 
 from edge.daemon.checks import Check
 from edge.records.crack import width_text
-from edge.records.result import Record
+from edge.records.result import Record, record_json
 from edge.records.thermal import thermal_text
 from edge.records.tiles import ADVICE
 
@@ -63,7 +63,7 @@ class Terminal(logging.Handler):
         self._verdicts[record["verdict"]] += 1
         self._repeats += repeat
         if self._as_json:
-            self._out.out(json.dumps(record), highlight=False)
+            self._out.out(record_json(record), highlight=False)
             return
         notes = ["simulated"] * record["simulated"] + ["already in the log"] * repeat
         title = f"{source} ({', '.join(notes)})" if notes else source

@@ -8,7 +8,17 @@ from pydantic import Field
 from edge.mqtt import thinning
 from edge.mqtt.connection import payload_room_bytes
 from edge.records.health import Health
-from edge.records.result import AlertFacts, FrameOrigin, Id, Record, Versioned, Whole, alerts_of, to_json
+from edge.records.result import (
+    AlertFacts,
+    FrameOrigin,
+    Id,
+    Record,
+    Versioned,
+    Whole,
+    alerts_of,
+    record_json,
+    to_json,
+)
 from edge.store.disk import Level
 from edge.store.outbox import ALERT_PRIORITY, MAP_PRIORITY, Message
 
@@ -50,7 +60,7 @@ def topic(device: str, kind: str) -> str:
 def for_frame(record: Record) -> list[Message]:
     alert_topic, map_topic = (topic(record["device"], kind) for kind in ("alert", "map"))
     # What cannot be made to fit still waits in the outbox, where it is counted and reported.
-    payload = thinning.fit(record, payload_room_bytes(map_topic)) or to_json(record).encode()
+    payload = thinning.fit(record, payload_room_bytes(map_topic)) or record_json(record).encode()
     return [
         *(
             Message(alert["id"], alert_topic, to_json(alert).encode(), ALERT_PRIORITY)

@@ -1,12 +1,14 @@
 """Cuts a record down to fit in one message. The log keeps it whole."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import cv2
 import numpy as np
 
-from edge.records.result import Record, to_json
+from edge.records.result import Record, cracks_json, record_json
+
+Crack = dict[str, Any]
 
 TOLERANCES_PX = (1, 4, 16)
 MOST_PATHS = 200  # of one crack, so that no single crack can fill a message
@@ -20,28 +22,37 @@ def fit(record: Record, room_bytes: int) -> bytes | None:
 
 
 def _ever_smaller(record: Record, room_bytes: int) -> Iterator[str]:
-    yield to_json(record)
-    record = record | {"thinned": True}
-    for tolerance_px in TOLERANCES_PX:
-        record["cracks"] = [_simplified(crack, tolerance_px) for crack in record["cracks"]]
-        yield to_json(record)
-    record["tiles"] = record["tiles"] | {"brisque": None}
+    yield record_json(record)
+    cracks, record = record["cracks"], record | {"thinned": True}
+    bare = record | {"tiles": record["tiles"] | {"brisque": None}}
     if record.get("thermal"):
-        record["thermal"] = record["thermal"] | {"findings": []}
-    yield to_json(record)
-    cracks = sorted(record["cracks"], key=lambda crack: (crack["max_width_px"] or 0, crack["length_px"]))
-    kept = record["cracks"] = []
-    room_bytes -= len(to_json(record))
-    for crack in reversed(cracks):  # the widest first
-        crack = crack | {key: crack[key][:MOST_PATHS] for key in ("paths_px", "widths_px")}
-        room_bytes -= len(to_json(crack)) + 1
+        bare["thermal"] = record["thermal"] | {"findings": []}
+    for rest, tolerance_px in (*((record, each_px) for each_px in TOLERANCES_PX), (bare, TOLERANCES_PX[-1])):
+        kept = _as_many_as_fit((_simplified(crack, tolerance_px) for crack in cracks), rest, room_bytes)
+        if len(kept) == len(cracks):
+            yield record_json(rest | {"cracks": kept})
+    widest_first = sorted(cracks, key=lambda crack: (crack["max_width_px"] or 0, crack["length_px"]))[::-1]
+    least = (_simplified(_first_paths(crack), TOLERANCES_PX[-1]) for crack in widest_first)
+    yield record_json(bare | {"cracks": _as_many_as_fit(least, bare, room_bytes)})
+
+
+def _as_many_as_fit(cracks: Iterable[Crack], record: Record, room_bytes: int) -> list[Crack]:
+    """Stops at the first that does not, so the work is bounded by the message and not by the frame."""
+    room_bytes -= len(record_json(record | {"cracks": []})) - 1  # the last needs no comma
+    kept = []
+    for crack in cracks:
+        room_bytes -= len(cracks_json(crack)) + 1
         if room_bytes < 0:
             break
         kept.append(crack)
-    yield to_json(record)
+    return kept
 
 
-def _simplified(crack: dict[str, Any], tolerance_px: float) -> dict[str, Any]:
+def _first_paths(crack: Crack) -> Crack:
+    return crack | {key: crack[key][:MOST_PATHS] for key in ("paths_px", "widths_px")}
+
+
+def _simplified(crack: Crack, tolerance_px: float) -> Crack:
     paths, widths = [], []
     for path, path_widths in zip(crack["paths_px"], crack["widths_px"], strict=True):
         kept = _corners(path, tolerance_px)
@@ -55,9 +66,7 @@ def _corners(path: list[list[float]], tolerance_px: float) -> list[int]:
     if len(path) <= 2:
         return list(range(len(path)))
     points = np.array(path, np.float32)
-    corners = cv2.approxPolyDP(points, tolerance_px, closed=False).astype(np.float32)
-    is_corner = np.isin(
-        points.view(np.int64).ravel(), corners.view(np.int64).ravel()
-    )  # a point as one number
-    is_corner[[0, -1]] = True
-    return np.flatnonzero(is_corner).tolist()
+    corners = cv2.approxPolyDP(points, tolerance_px, closed=False)
+    wanted, every = (each.view(np.int64).ravel().tolist() for each in (corners, points))  # a number a point
+    index_of = dict(zip(every, range(len(path)), strict=True))
+    return sorted({0, *map(index_of.__getitem__, wanted), len(path) - 1})

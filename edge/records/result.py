@@ -3,6 +3,7 @@
 import json
 from typing import Annotated, Any, Final, Literal
 
+import pydantic_core
 from pydantic import BaseModel, ConfigDict, Field
 
 from edge.records.thermal import Status
@@ -17,6 +18,18 @@ Whole = Annotated[int, Field(ge=0, lt=2**53)]
 
 def to_json(value: object) -> str:
     return json.dumps(value, separators=(",", ":"), allow_nan=False)
+
+
+def cracks_json(value: object) -> str:
+    """For cracks and their paths, which are nearly all numbers: this library writes those far faster."""
+    return pydantic_core.to_json(value, ensure_ascii=True).decode()
+
+
+def record_json(record: Record) -> str:
+    # Inside a text every quote is escaped, so only the key itself can match.
+    return to_json(record | {"cracks": None}).replace(
+        '"cracks":null', f'"cracks":{cracks_json(record["cracks"])}', 1
+    )
 
 
 class Published(BaseModel):

@@ -4,10 +4,9 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-import pydantic_core
 from sqlite_utils import Database
 
-from edge.records.result import Record, alerts_of, to_json
+from edge.records.result import Record, alerts_of, cracks_json, to_json
 
 GEOMETRY = ("paths_px", "widths_px")
 
@@ -99,7 +98,7 @@ def _ledger_entry(record: Record) -> list[Any]:
 
 def crack_row(crack: dict[str, Any]) -> dict[str, Any]:
     # Paths and width samples are the bulk of a log, so they are stored once, outside `record`.
-    texts = {key: pydantic_core.to_json(crack[key]).decode() for key in GEOMETRY}  # far quicker with numbers
+    texts = {key: cracks_json(crack[key]) for key in GEOMETRY}
     texts["record"] = to_json(crack | dict.fromkeys(GEOMETRY))
     severity_from, severity_to = crack["severity_range"] or (None, None)
     widest_x_px, widest_y_px = crack["max_width_at_px"] or (None, None)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from edge.records.arrays import Grey, Indices
 from edge.vision.contrast import cell_grid_shape
+from edge.vision.groups import extremes_by, on_main_axis, sum_rows_by
 from edge.vision.response import NEAR_CODE, Response
 
 SEED_CODE = NEAR_CODE + 16  # a chance of 73% that a crack runs close by
@@ -16,8 +17,6 @@ FEWEST_CELLS = 10  # in a candidate: about 20 px of a fine crack
 TIP_CELLS = 10  # the stretch that says where a fragment is heading
 REACH_CELLS = 10  # a fragment looks this far ahead for the next, or half its own length
 _TOUCHING = np.ones((3, 3), np.uint8)
-
-Values = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -30,66 +29,49 @@ class Candidates:
 
 def find_candidates(cells: Response, shape: tuple[int, ...]) -> Candidates:
     grid_shape = cell_grid_shape(shape)
-    fragments = _parts(_grid(cells, grid_shape), cells)
-    strong = np.bincount(fragments, (cells.codes > SEED_CODE).sum(axis=1))[fragments] >= FEWEST_SEED_PIXELS
-    cells, fragments = cells.only(strong), _renumbered(fragments[strong])
+    places = cells.rows * grid_shape[1] + cells.columns
+    grid = np.zeros(grid_shape, np.uint8)
+    grid.ravel()[places] = 1
+    fragments = _parts(grid, places)
+    seeds = sum_rows_by(fragments, (cells.codes > SEED_CODE).view(np.uint8)).sum(axis=1)
+    kept, fragments = _members(fragments, seeds >= FEWEST_SEED_PIXELS)
 
-    grid = _grid(cells, grid_shape)
-    cv2.polylines(grid, list(_reaches(cells, fragments)), False, (1,))
-    owners = _parts(np.asarray(cv2.dilate(grid, _TOUCHING)), cells)
-    large = np.bincount(owners)[owners] >= FEWEST_CELLS
+    grid.ravel()[places] = kept
+    cv2.polylines(grid, list(_reaches(cells.columns[kept], cells.rows[kept], fragments)), False, (1,))
+    owners = _parts(np.asarray(cv2.dilate(grid, _TOUCHING)), places[kept])
+    large, owners = _members(owners, np.bincount(owners) >= FEWEST_CELLS)
+    kept[kept], fragments = large, fragments[large]
     return Candidates(
-        cells.only(large), _renumbered(owners[large]), _renumbered(fragments[large]), grid_shape
+        cells.only(kept), owners, _members(fragments, np.bincount(fragments) > 0)[1], grid_shape
     )
 
 
-def means(groups: Indices, *series: np.ndarray) -> list[Values]:
-    counts = np.bincount(groups)
-    return [np.bincount(groups, values) / counts for values in series]
-
-
-def largest(groups: Indices, values: np.ndarray) -> Values:
-    result = np.full(groups.max(initial=-1) + 1, -np.inf)
-    np.maximum.at(result, groups, values.astype(float))
-    return result
-
-
-def on_main_axis(columns: np.ndarray, rows: np.ndarray, groups: Indices) -> tuple[Values, Values]:
-    """Where each cell lies along and across its group's main axis, in cells from the group's centre."""
-    mean_x, mean_y = means(groups, columns, rows)
-    x, y = columns - mean_x[groups], rows - mean_y[groups]
-    wider, skew = means(groups, x * x - y * y, 2 * x * y)
-    angles = np.arctan2(skew, wider) / 2
-    cos, sin = np.cos(angles)[groups], np.sin(angles)[groups]
-    return x * cos + y * sin, y * cos - x * sin
-
-
-def _reaches(cells: Response, fragments: Indices) -> NDArray[np.int32]:
+def _reaches(columns: Indices, rows: Indices, fragments: Indices) -> NDArray[np.int32]:
     """A line onwards from both tips of each fragment: lines × 2 ends × (x, y)."""
-    along = on_main_axis(cells.columns, cells.rows, fragments)[0]
-    reach = np.minimum((largest(fragments, along) + largest(fragments, -along)) / 2, REACH_CELLS)
+    x, y = columns.astype(np.float32), rows.astype(np.float32)
+    along = on_main_axis(fragments, x, y)[0]
+    ends = extremes_by(fragments, along)
+    reach = np.minimum((ends[1] - ends[0]) / 2, REACH_CELLS)
+
+    def centres(members: Indices) -> NDArray[np.float64]:
+        terms = np.column_stack([x[members], y[members], np.ones(len(members), np.float32)])
+        sums = sum_rows_by(fragments[members], terms)
+        return sums[:, :2] / sums[:, 2:]
+
     lines = []
-    for ahead in along, -along:
-        behind_tip = largest(fragments, ahead)[fragments] - ahead
-        tip, stretch = (
-            np.column_stack(means(fragments[near], cells.columns[near], cells.rows[near]))
-            for near in (behind_tip < 1, behind_tip < TIP_CELLS)
-        )
+    for end in ends:
+        behind_tip = np.abs(end[fragments] - along)
+        tip, stretch = (centres(np.flatnonzero(behind_tip < cells)) for cells in (1, TIP_CELLS))
         heading = (tip - stretch) / np.maximum(np.linalg.norm(tip - stretch, axis=1, keepdims=True), 1)
         lines.append(np.stack([tip, tip + heading * reach[:, None]], axis=1))
     return np.concatenate(lines).round().astype(np.int32)
 
 
-def _grid(cells: Response, grid_shape: tuple[int, int]) -> Grey:
-    grid = np.zeros(grid_shape, np.uint8)
-    grid[cells.rows, cells.columns] = 1
-    return grid
+def _parts(grid: Grey, places: Indices) -> Indices:
+    return np.asarray(cv2.connectedComponents(grid)[1].take(places), np.intp)
 
 
-def _parts(grid: Grey, cells: Response) -> Indices:
-    return np.asarray(cv2.connectedComponents(grid)[1][cells.rows, cells.columns], np.intp)
-
-
-def _renumbered(groups: Indices) -> Indices:
-    """From 0, without gaps."""
-    return np.asarray((np.cumsum(np.bincount(groups) > 0) - 1)[groups], np.intp)
+def _members(groups: Indices, chosen: NDArray[np.bool_]) -> tuple[NDArray[np.bool_], Indices]:
+    """Which belong to the chosen groups, and to which of those, counted from 0."""
+    members = chosen.take(groups)
+    return members, (np.cumsum(chosen, dtype=np.intp) - 1).take(groups[members])

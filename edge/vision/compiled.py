@@ -22,14 +22,14 @@ SUMMING = {"contract", "reassoc", "nsz", "nnan"}  # and terms may be taken in an
 
 
 def step(
-    fastmath: set[str] | bool = False, signature: str | None = None, cache: bool = False
+    fastmath: set[str] | bool = False, signature: str | list[str] | None = None, cache: bool = False
 ) -> Callable[[_Loop], _Loop]:
     """A part of a loop."""
     jit = numba.njit(signature, nogil=True, error_model="numpy", fastmath=fastmath, cache=cache)
     return cast(Callable[[_Loop], _Loop], jit)
 
 
-def loop(signature: str, fastmath: set[str] | bool = False) -> Callable[[_Loop], _Loop]:
+def loop(signature: str | list[str], fastmath: set[str] | bool = False) -> Callable[[_Loop], _Loop]:
     """Compiled on the first import, and kept on disk."""
 
     def compile_now(function: _Loop) -> _Loop:

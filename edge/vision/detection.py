@@ -1,15 +1,17 @@
 """What any detector hands to the shared stages: gate, tracing and width."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from itertools import accumulate, chain, pairwise
 from typing import Protocol
 
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from edge.records.arrays import Floats, Grey, Indices, Mask
+from edge.records.crack import Path
 from edge.records.tiles import TILE_PX, grid_shape
 from edge.vision.contrast import CELL_PX, cell_grid_shape, to_cells
 
@@ -36,13 +38,16 @@ class Detection:
         inside = to_cells((whole > 0).view(np.uint8))[rows, columns].view(bool)
         return cls(rows, columns, inside, inside, numbers[rows, columns] - 1, confidences, labels.shape)
 
-    def mask(self, centre_lines_px: Iterable[ArrayLike] = ()) -> Mask:
+    def mask(self, centre_lines_px: Sequence[Path] = ()) -> Mask:
         """The sure pixels, and the centre lines, which carry the mask along a faint hairline."""
         rows, columns = cell_grid_shape(self.shape)
         words = np.zeros((rows, CELL_PX, columns), np.uint32)  # one row of a cell each
         words[self.rows, :, self.columns] = (self.sure * np.uint8(255)).view(np.uint32)
         mask = words.view(np.uint8).reshape(rows * CELL_PX, -1)
-        cv2.polylines(mask, [np.rint(line).astype(np.int32) for line in centre_lines_px], False, (255,))
+        numbers = np.fromiter(chain.from_iterable(chain.from_iterable(centre_lines_px)), float)
+        points = np.rint(numbers).astype(np.int32).reshape(-1, 2)
+        ends = pairwise(accumulate(map(len, centre_lines_px), initial=0))
+        cv2.polylines(mask, [points[start:stop] for start, stop in ends], False, (255,))
         return np.ascontiguousarray(mask[: self.shape[0], : self.shape[1]])
 
     def cracked_tiles(self) -> NDArray[np.bool_]:

@@ -65,7 +65,7 @@ class Inspector:
         detection = self.detect(grey, skipped)
         traces = self.trace(grey, detection, skipped)
         cracks = measure_cracks(grey, traces, frame.scale)
-        mask = detection.mask(path for crack in cracks for path in crack.paths_px)
+        mask = detection.mask([path for crack in cracks for path in crack.paths_px])
         shares = (crack_share(mask), hull_share(detection, mask)) if cracks else (0.0, 0.0)
         followed = tiles_holding([path for trace in traces for path in trace.paths_px], *grey.shape)
         cracked = detection.cracked_tiles() | followed

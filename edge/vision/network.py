@@ -10,6 +10,7 @@ import numpy as np
 
 from edge.records.arrays import Grey, Indices, Mask
 from edge.vision.blocks import Block, blocks_of, in_steps, with_margin
+from edge.vision.compiled import loop
 from edge.vision.contrast import CELL_PX, PLOT_PX, halved, local_contrast, mirrored_to, to_cells
 from edge.vision.response import LOGIT_ZERO, NEAR_CODE, Response
 from edge.vision.runtime import CPU, open_session
@@ -35,14 +36,16 @@ class Network:
         # A wide crack outgrows the trunk's field of view, so it has a second look from afar.
         reduced = halved(halved(mirrored_to(CELL_PX, grey)))  # OpenCV halves far faster than it quarters
         afar = [pool.submit(self._run_block, reduced, block) for block in blocks_of(reduced.shape)]
-        cells, cells_afar = (Response.joined(block.result() for block in each) for each in (close, afar))
-        cells = cells.with_wide_parts(cells_afar, reduced.shape)
-        _drop_fringe(cells, grey.shape)
+        wide, taken = Response.joined(block.result() for block in afar).wide_parts(reduced.shape)
+        _drop_fringe(wide, grey.shape)
+        fine = (block.result() for block in close)
+        cells = Response.joined([*(part.only(taken[part.rows, part.columns] == 0) for part in fine), wide])
         if ignored is not None:
             counted = cells.codes > NEAR_CODE
             x_px, y_px, _ = cells.pixels(counted)
             cells.codes[counted] *= ignored[y_px, x_px] == 0
-        return cells.near_cracks()
+            return cells.only(cells.near_a_crack)
+        return cells
 
     def squares(self, cells: Grey) -> tuple[Grey, Grey]:
         """For each square of cells of local contrast: the logit code of a crack in it, and its features."""
@@ -54,7 +57,7 @@ class Network:
         seen = to_cells(mirrored_to(PLOT_PX, local_contrast(grey[around])))
         found = [self._present_squares(seen, part) for part in self._screen.suspect_parts(seen, own)]
         rows, columns, features = map(np.concatenate, zip(self._no_squares, *found, strict=True))
-        patches = seen.reshape(-1, CELL_PX**2).take(patch_cells(rows, columns, seen.shape), axis=0)
+        patches = seen.reshape(-1, CELL_PX**2).take(patch_cells(rows, columns, seen.shape[:2]), axis=0)
         codes = np.empty(0, np.uint8)
         if len(rows):
             inputs = np.hstack([patches.reshape(len(rows), -1), features])
@@ -67,7 +70,7 @@ class Network:
             features.repeat(len(OWN_CELLS), axis=0),
         )
         _drop_fringe(cells, grey.shape)
-        return cells.near_cracks()
+        return cells.only(cells.near_a_crack)
 
     def _present_squares(self, seen: Grey, part: Block) -> tuple[Indices, Indices, Grey]:
         """The row, column and features of each square of this part in which the trunk sees a crack."""
@@ -80,14 +83,16 @@ class Network:
         return rows + top, columns + left, features[squares][rows, columns]
 
 
+@loop("intp[:, ::1](intp[::1], intp[::1], UniTuple(intp, 2))")
 def patch_cells(rows: Indices, columns: Indices, grid_shape: tuple[int, ...]) -> Indices:
     """Squares × 16: the flat indices of the 4×4 cells on and around each square, which the refiner reads."""
-    cell_rows, cell_columns = (
-        np.clip(2 * squares[..., None] + np.arange(-1, 3), 0, side - 1)
-        for squares, side in zip((rows, columns), grid_shape, strict=False)
-    )
-    flat: Indices = cell_rows[..., None] * grid_shape[1] + cell_columns[..., None, :]
-    return flat.reshape(*rows.shape, 16)
+    flat = np.empty((len(rows), 16), np.intp)
+    for square in range(len(rows)):
+        for cell in range(16):
+            row = min(max(2 * rows[square] + cell // 4 - 1, 0), grid_shape[0] - 1)
+            column = min(max(2 * columns[square] + cell % 4 - 1, 0), grid_shape[1] - 1)
+            flat[square, cell] = row * grid_shape[1] + column
+    return flat
 
 
 def _drop_fringe(cells: Response, shape: tuple[int, ...]) -> None:

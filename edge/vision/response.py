@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.records.arrays import Grey, Indices
+from edge.records.arrays import Grey, Indices, Mask
 from edge.vision.contrast import CELL_PX
 
 LOGIT_STEP, LOGIT_ZERO = 1 / 16, 128  # logits come in these 8-bit steps
@@ -38,9 +38,10 @@ class Response:
         kept = np.flatnonzero(chosen)
         return Response(*(values.take(kept, axis=0) for values in vars(self).values()))
 
-    def near_cracks(self) -> "Response":
+    @property
+    def near_a_crack(self) -> NDArray[np.bool_]:
         halves = (self.codes > NEAR_CODE).view(np.uint64)
-        return self.only((halves[:, 0] | halves[:, 1]) != 0)
+        return np.asarray((halves[:, 0] | halves[:, 1]) != 0)
 
     def pixels(self, chosen: NDArray[np.bool_]) -> tuple[Indices, Indices, Indices]:
         """The x, y and cell of each pixel that is chosen among the codes."""
@@ -48,19 +49,18 @@ class Response:
         cells, within = hits >> 4, hits & 15
         return self.columns[cells] * CELL_PX + (within & 3), self.rows[cells] * CELL_PX + (within >> 2), cells
 
-    def with_wide_parts(self, afar: "Response", grid_shape: tuple[int, ...]) -> "Response":
-        """Adds the wide cracks from `afar`, the response to the picture reduced to a pixel for each cell."""
-        sure = afar.codes > SURE_CODE
-        columns, rows, sources = afar.pixels(sure)
+    def wide_parts(self, grid_shape: tuple[int, ...]) -> tuple["Response", Mask]:
+        """Of a picture reduced to a pixel for each cell: its wide cracks as cells, and a grid of those."""
+        sure = self.codes > SURE_CODE
+        columns, rows, sources = self.pixels(sure)
         grid = np.zeros(grid_shape, np.uint8)
         grid[rows, columns] = 1
         disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (_WIDE_CELLS, _WIDE_CELLS))
         cv2.morphologyEx(grid, cv2.MORPH_OPEN, disc, grid, borderValue=(0,))
         wide = grid[rows, columns] > 0
-        if not wide.any():
-            return self
         codes, contrast = (
-            each[sure][wide, None].repeat(CELL_PX**2, 1) for each in (afar.codes, afar.contrast)
+            each[sure][wide, None].repeat(CELL_PX**2, 1) for each in (self.codes, self.contrast)
         )
-        added = Response(rows[wide], columns[wide], codes, contrast, afar.features[sources[wide]])
-        return Response.joined([self.only(grid[self.rows, self.columns] == 0), added])
+        return Response(
+            rows[wide], columns[wide], codes, contrast, self.features.take(sources[wide], 0)
+        ), grid

@@ -63,20 +63,24 @@ def _solid_grids(detection: Detection) -> tuple[Grey, NDArray[np.int32]]:
     """1 for each step on a crack, within an empty border; and for each cell, which crack it is in."""
     rows, columns = cell_grid_shape(detection.shape)
     owners = np.zeros((rows, columns), np.int32)
-    owners[detection.rows, detection.columns] = detection.owners
+    owners.put(detection.rows * columns + detection.columns, detection.owners)
     grid = np.zeros((2 * rows + 2, 2 * columns + 2), np.uint8)
-    pairs = detection.near.view(np.uint16).reshape(-1, 2, 2, 2)  # step down, row in it, step right
-    corners = (2 * detection.rows + 1) * grid.shape[1] + 2 * detection.columns + 1
-    for down, right in np.ndindex(2, 2):
-        grid.ravel()[corners + down * grid.shape[1] + right] = (
-            pairs[:, down, 0, right] | pairs[:, down, 1, right]
-        ) > 0
+    _mark_steps(grid, detection.rows, detection.columns, detection.near.view(np.uint16))
     for outline in cv2.findContours(grid, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
         if _is_stone(outline, grid):
             cv2.fillPoly(grid, [outline], (1,))
             cells = _cell_of(outline)
             cv2.fillPoly(owners, [cells], (int(owners[cells[0, 0, 1], cells[0, 0, 0]]),))
     return grid, owners
+
+
+@loop("void(u1[:, ::1], intp[:], intp[:], u2[:, ::1])")
+def _mark_steps(grid: Grey, rows: Indices, columns: Indices, pairs: NDArray[np.uint16]) -> None:
+    """`pairs` has two numbers for each row of a cell, each of two pixels side by side."""
+    for cell in range(len(pairs)):
+        for down, right in ((0, 0), (0, 1), (1, 0), (1, 1)):
+            marked = pairs[cell, 4 * down + right] | pairs[cell, 4 * down + 2 + right]
+            grid[2 * rows[cell] + down + 1, 2 * columns[cell] + right + 1] = marked > 0
 
 
 def _is_stone(outline: np.ndarray, grid: Grey) -> bool:

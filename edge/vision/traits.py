@@ -1,12 +1,12 @@
 """Describes each candidate crack for the head."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from edge.records.arrays import Floats, Grey, Indices
-from edge.vision.candidates import Candidates, Values, largest, means, on_main_axis
+from edge.vision.candidates import Candidates
 from edge.vision.compiled import loop
 from edge.vision.contrast import CELL_PX
+from edge.vision.groups import Values, extremes_by, on_main_axis, sum_rows_by
 from edge.vision.response import NEAR_CODE, SURE_CODE
 
 # Each trait, with the only way in which it may move the odds of a crack (0: either way).
@@ -28,77 +28,72 @@ TRAITS = {
 OPINION = list(TRAITS).index("opinion")
 _BORDER_CELLS = 3
 _STRETCH_CELLS = 3
-_WITHIN_CELL = np.array(np.divmod(np.arange(CELL_PX**2), CELL_PX), np.float32) / CELL_PX
 
 
 def describe(candidates: Candidates) -> Floats:
     """A row for each candidate: TRAITS, then the network's mean features along it."""
     cells, owners = candidates.cells, candidates.owners
-    counts = np.bincount(owners)
-    codes = np.ascontiguousarray(cells.codes.T)  # sums over a short last axis are slow
-    peaks, faint = codes.max(axis=0), codes > NEAR_CODE
-    along, across = on_main_axis(cells.columns, cells.rows, owners)
+    peaks, pixels, contrasts, right, down = _by_cell(cells.codes, cells.contrast)
+    x, y = cells.columns.astype(np.float32), cells.rows.astype(np.float32)
+    along, across = on_main_axis(owners, x, y)
     rows, columns = candidates.grid_shape
-    to_border = np.minimum.reduce(
-        [cells.rows, cells.columns, rows - 1 - cells.rows, columns - 1 - cells.columns]
+    at_border = np.minimum(np.minimum(x, columns - 1 - x), np.minimum(y, rows - 1 - y)) < _BORDER_CELLS
+    series = peaks, peaks > SURE_CODE, pixels, contrasts, along**2, across**2, at_border
+    counts = np.bincount(owners)
+    mean_peak, sure_share, fill, contrast, along_variance, across_variance, border_share = (
+        sum_rows_by(owners, np.stack(series, axis=1, dtype=np.float32)).T / counts
     )
-    mean_peak, sure_share, fill, contrast, along_variance, across_variance, border_share, per_fragment = (
-        means(
-            owners,
-            peaks,
-            peaks > SURE_CODE,
-            faint.sum(axis=0),
-            (cells.contrast.T * faint).sum(axis=0),
-            along**2,
-            across**2,
-            to_border < _BORDER_CELLS,
-            1 / np.bincount(candidates.fragments)[candidates.fragments],
-        )
-    )
+    fragment_owners = np.zeros(candidates.fragments.max(initial=-1) + 1, np.intp)
+    fragment_owners[candidates.fragments] = owners
     traits = {
-        "span": largest(owners, along) + largest(owners, -along),
-        "evidence": np.bincount(owners, peaks - NEAR_CODE),
+        "span": np.ptp(extremes_by(owners, along), axis=0),
+        "evidence": (mean_peak - NEAR_CODE) * counts,
         "mean_peak": mean_peak,
-        "top_peak": largest(owners, peaks),
+        "top_peak": extremes_by(owners, peaks)[1],
         "sure_share": sure_share,
         "wander": np.sqrt(across_variance),  # a seam keeps to its axis over any length; a crack does not
-        "wiggle": _wiggle(candidates, faint),
+        "wiggle": _wiggle(candidates.fragments, fragment_owners, x + right, y + down, pixels),
         "elongation": np.sqrt(along_variance / (across_variance + 0.1)),
         "fill": fill,
-        "brokenness": per_fragment,
+        "brokenness": np.bincount(fragment_owners) / counts,
         "contrast": contrast / fill,
         "border_share": border_share,
         "opinion": np.full(len(counts), np.nan),
     }
-    features = _sums(owners, cells.features, len(counts)) / counts[:, None]
+    features = sum_rows_by(owners, cells.features) / counts[:, None]
     return np.column_stack([*(traits[name] for name in TRAITS), features]).astype(np.float32)
 
 
-@loop("i8[:, ::1](intp[::1], u1[:, ::1], intp)")
-def _sums(owners: Indices, features: Grey, count: int) -> NDArray[np.int64]:
-    sums = np.zeros((count, features.shape[1]), np.int64)
-    for cell, owner in enumerate(owners):
-        for channel in range(features.shape[1]):
-            sums[owner, channel] += features[cell, channel]
-    return sums
+@loop("f4[:, ::1](u1[:, ::1], u1[:, ::1])")
+def _by_cell(codes: Grey, contrast: Grey) -> Floats:
+    """The peak code; and of the pixels near a crack, their number, summed contrast and mean place."""
+    result = np.empty((5, len(codes)), np.float32)
+    for cell in range(len(codes)):
+        peak = pixels = contrasts = right = down = 0
+        for pixel in range(CELL_PX**2):
+            near = 1 if codes[cell, pixel] > NEAR_CODE else 0
+            peak, pixels = max(peak, codes[cell, pixel]), pixels + near
+            contrasts += near * contrast[cell, pixel]
+            right, down = right + near * (pixel % CELL_PX), down + near * (pixel // CELL_PX)
+        share = 1 / (CELL_PX * pixels)
+        for row, value in enumerate((1.0 * peak, 1.0 * pixels, 1.0 * contrasts, right * share, down * share)):
+            result[row, cell] = value
+    return result
 
 
-def _wiggle(candidates: Candidates, faint: NDArray[np.bool_]) -> Values:
+def _wiggle(fragments: Indices, fragment_owners: Indices, x: Floats, y: Floats, pixels: Floats) -> Values:
     """How much the line's bend changes from stretch to stretch. A scratch or a cable bends evenly.
 
     NaN for a candidate too short to tell.
     """
-    cells, fragments, pixels = candidates.cells, candidates.fragments, faint.sum(axis=0)
-    down, right = np.einsum("ap,pc->ac", _WITHIN_CELL, faint.astype(np.float32)) / pixels
-    along, across = on_main_axis(cells.columns + right, cells.rows + down, fragments)
-    steps = ((along + largest(fragments, -along)[fragments]) // _STRETCH_CELLS).astype(np.intp)
-    counts = largest(fragments, steps).astype(np.intp) + 2  # with an empty stretch between fragments
-    stretches = (np.cumsum(counts) - counts)[fragments] + steps
-    owners = np.zeros(counts.sum(), np.intp)
-    owners[stretches] = candidates.owners
+    along, across = on_main_axis(fragments, x, y)
+    first, last = extremes_by(fragments, along)
+    counts = ((last - first) / _STRETCH_CELLS).astype(np.intp) + 2  # with an empty stretch between fragments
+    steps = ((along - first.take(fragments)) / _STRETCH_CELLS).astype(np.intp)
+    stretches = (np.cumsum(counts) - counts).take(fragments) + steps
+    sums, weights = sum_rows_by(stretches, np.column_stack([across * pixels, pixels])).T
     with np.errstate(invalid="ignore"):
-        sums, weights = (np.bincount(stretches, each, len(owners)) for each in (across * pixels, pixels))
         changes = np.minimum(np.abs(np.diff(sums / weights, 3)), 2)
         known = np.flatnonzero(~np.isnan(changes))
-        total = candidates.owners.max(initial=-1) + 1
-        return np.bincount(owners[known], changes[known], total) / np.bincount(owners[known], None, total)
+        owners, total = fragment_owners.repeat(counts)[known], fragment_owners.max(initial=-1) + 1
+        return np.bincount(owners, changes[known], total) / np.bincount(owners, None, total)

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from edge.records.arrays import Floats, Grey, Indices
 from edge.records.crack import Crack, Millimetres, Trace, is_unresolved
 from edge.records.scale import Scale
+from edge.vision.groups import argquantile_by, median_by, sum_by
 from edge.vision.width.sections import Sections, measure_sections
 from edge.vision.width.shape import corners, describe_directions
-from edge.vision.width.stations import Stations, argquantile_by, median_by, place_stations, sum_by
+from edge.vision.width.stations import Stations, place_stations
 
 # The maximum is the widest that a crack stays for about three strides, so no pit or junction can set it.
 SUSTAINED_PLOT_PX = 8

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from edge.records.arrays import Floats, Grey, Indices, Mask
 from edge.records.crack import Trace
+from edge.vision.groups import median_by
 from edge.vision.width.ridges import CELL_PX, STEP_PX, Places, contrasts_at, follow
-from edge.vision.width.stations import Stations, median_by
+from edge.vision.width.stations import Stations
 
 _HEADING_POINTS = 4  # so many give a direction
 _CLEAR_CONTRAST = 0.15  # a crack any fainter is left as the detector drew it

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.records.arrays import Floats, Grey, Indices, Points
+from edge.vision.groups import median_by, sum_by, sum_rows_by
 from edge.vision.width.estimate import estimate_widths
 from edge.vision.width.profiles import OFFSETS, apparent_widths, find_centres, middle, read_darkness
-from edge.vision.width.stations import Stations, median_by, sum_by
+from edge.vision.width.stations import Stations
 
 WIDEST_IN_SAMPLES = 11  # a wider mask doubles the distance between samples
 _STRIDE_LEVELS = 7
@@ -82,7 +83,7 @@ def _widths(darkness: Floats, parts: Indices, strides_px: Floats) -> tuple[Float
     usual = median_by(parts, stained)[parts]
     weights = 1 / (1 + (np.log(stained / usual) / 0.35) ** 4)
     weights /= sum_by(parts, weights)[parts]
-    profiles = np.stack([sum_by(parts, row) for row in darkness * weights])
+    profiles = sum_rows_by(parts, np.asarray(cv2.transpose(darkness * weights))).T.astype(np.float32)
     fit = estimate_widths(profiles, strides_px)
 
     # Where a crack is wide enough to show its darkness, that may vary along it without changing its width.

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.records.arrays import Floats, Indices, Points
-from edge.vision.width.stations import Stations, sum_by
+from edge.vision.groups import sum_by
+from edge.vision.width.stations import Stations
 
 PATH_TOLERANCE_PX = 0.6
 LONGEST_SEGMENT_PX = 64  # so that width samples lie all along even a straight path

@@ -115,18 +115,3 @@ def place_stations(traces: Sequence[Trace]) -> tuple[Stations, Points, Floats]:
         np.interp(wanted_px, along_px, values).astype(np.float32) for values in (*points.T, mask_widths_px)
     )
     return stations, np.column_stack([x, y]), hints_px
-
-
-def sum_by(groups: Indices, values: Floats) -> Floats:
-    return np.bincount(groups, values).astype(np.float32)
-
-
-def argquantile_by(groups: Indices, values: Floats, share: float) -> Indices:
-    """For each group, the member that has this share of the others below it."""
-    order = np.argsort(groups + values / (2.0 * np.abs(values).max().astype(np.float64) + 1))
-    counts = np.bincount(groups)
-    return np.asarray(order[np.cumsum(counts) - counts + np.rint(share * (counts - 1)).astype(np.intp)])
-
-
-def median_by(groups: Indices, values: Floats) -> Floats:
-    return values[argquantile_by(groups, values, 0.5)]
