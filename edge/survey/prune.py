@@ -39,10 +39,11 @@ def _picture_files(log: Log, survey: str) -> list[Path]:
 
 
 def _remove_conclusions(db: Database, survey: str) -> None:
-    """Its merge, reviews and alerts: whatever names the survey, besides the frames themselves."""
-    for table in db.tables:
-        if "survey" in table.columns_dict and table.name not in ("frames", "pending"):
-            table.delete_where("survey = ?", [survey])
+    """Its merge, reviews and alerts."""
+    merges.replace(db, survey, [])
+    # By name, as a user's own table may have a `survey` column too.
+    for table in ("reviews", "reviewed_frames", "reviewed_cracks", "alerts"):
+        db.execute(f"DELETE FROM {table} WHERE survey = ?", [survey])
 
 
 def _remove_some_frames(db: Database, survey: str) -> bool:

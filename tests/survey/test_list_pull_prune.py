@@ -96,6 +96,12 @@ def test_prune_leaves_nothing_of_a_merged_and_reviewed_survey(rig):
     assert tables_naming_it() == set()
 
 
+def test_prune_leaves_the_users_own_tables_alone(rig):
+    column(rig, "CREATE TABLE repairs AS SELECT 'pier' AS survey, 'sealed' AS work")
+    assert edge_survey("prune", "--data", rig, "--survey", "pier", "--yes").exit_code == 0
+    assert column(rig, "SELECT work FROM repairs") == ["sealed"]
+
+
 def test_pulls_are_consistent_while_the_service_writes(tmp_path):
     rig, office, done = tmp_path / "rig", tmp_path / "office", threading.Event()
 
