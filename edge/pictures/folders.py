@@ -19,6 +19,7 @@ _THUMBNAIL = re.compile(r"^thumb(nail)?[-_]|(^|[-_.])thumb(nail)?$", re.IGNORECA
 _THUMBNAIL_FOLDERS = {"thumb", "thumbs", "thumbnail", "thumbnails", "thm", "thmbnl"}
 _DJI_THERMAL = re.compile(r"^DJI_.*_(T|THRM)(_|$)", re.IGNORECASE)
 _SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"}
+_PARTS_OF_A_LOG = {"pictures", "mosaics"}
 
 
 @dataclass(frozen=True)
@@ -62,8 +63,7 @@ def _walk(root: Path, listing: Listing) -> list[Path]:
             subfolders.clear()
             continue
         visited.add(real_folder)
-        kept_pictures = "pictures" if "log.db" in names else None
-        subfolders[:] = sorted(name for name in subfolders if name != kept_pictures)
+        subfolders[:] = sorted(set(subfolders) - (_PARTS_OF_A_LOG if "log.db" in names else set()))
         files = [Path(folder, name) for name in sorted(names)]
         developed = {file.stem.lower() for file in files if file.suffix.lower() in _READABLE}
         for file in files:

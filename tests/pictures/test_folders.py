@@ -5,9 +5,10 @@ TAKEN = [
     "DJI_0001_W.JPG",
     "Pfeiler ü 2.jpeg",
     "alone.DNG",
-    "pier_T.png",
     "phone.HEIC",
+    "pier_T.png",
     "sensor.pgm",
+    "mosaics/a.jpg",
     "sub/A.JPG",
     "thumb creek/a.jpg",
 ]
@@ -27,6 +28,7 @@ def test_a_folder_gives_its_photographs_and_counts_the_rest(tmp_path):
         *TAKEN,
         *(name for names in PASSED_OVER.values() for name in names),
         "data/pictures/a/b.jpg",
+        "data/mosaics/a/surface-1.jpg",
     ]:
         (site / name).parent.mkdir(parents=True, exist_ok=True)
         (site / name).touch()
@@ -34,7 +36,7 @@ def test_a_folder_gives_its_photographs_and_counts_the_rest(tmp_path):
 
     listing = list_photographs([site])
 
-    assert [photo.path.relative_to(site).as_posix() for photo in listing.photographs] == sorted(TAKEN)
+    assert [photo.path.relative_to(site).as_posix() for photo in listing.photographs] == TAKEN
     assert {photo.folder_name for photo in listing.photographs} == {"pier-4"}
     assert listing.passed_over == {kind: len(names) for kind, names in PASSED_OVER.items()}
     assert not listing.errors
