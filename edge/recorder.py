@@ -28,6 +28,8 @@ class Recorder:
         self._broker = config.mqtt.url
         self._table = config.severity.chosen
         self._gate = config.gate.model_dump(mode="json", exclude_defaults=True)
+        if mask := config.gate.ignore_mask:  # a mask that is repainted keeps its name
+            self._gate["ignore_mask"] = hashlib.sha256(mask.read_bytes()).hexdigest()
         self._rules = AlertRules(config.alerts, self._table)
 
     def repeat_of(self, db: Database, pending: Pending, frame: Frame) -> Record | None:

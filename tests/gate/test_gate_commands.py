@@ -58,6 +58,20 @@ def test_the_ignore_mask_hides_the_rig_but_not_in_another_cameras_picture(rig, t
     assert "not applied" in other.stderr
 
 
+def test_a_repainted_ignore_mask_has_the_photograph_analysed_again(rig, tmp_path):
+    mask = np.zeros((448, 672), np.uint8)
+    mask[:, 224:] = 255
+    rig.configure(f"[gate]\nignore_mask = '{save(tmp_path / 'mask.png', mask)}'")
+    photograph = save(tmp_path / "rig.png", draw_scene(0, 672, 448, 0).grey)
+    (first,) = rig.records(photograph)
+    assert rig.records(photograph) == [first]
+
+    mask[:, :448] = 0
+    save(tmp_path / "mask.png", mask)
+    (second,) = rig.records(photograph)
+    assert (second["supersedes"], second["tiles"]["rows"]) == (first["frame"], ["..-", "..-"])
+
+
 @pytest.mark.parametrize(
     ("mask", "cause"), [(None, "mask.png"), (np.full((9, 9), 255, np.uint8), "every tile")]
 )
