@@ -11,8 +11,9 @@ import pytest
 from PIL import Image
 
 from edge.pictures import decode_frame
+from tests.broker import until
 from tests.scripted import column, edge_survey, log_frames
-from tests.viewer.desk import Desk, findings, photo
+from tests.viewer.desk import Desk, findings, overlapping, photo
 
 
 @pytest.fixture
@@ -153,3 +154,19 @@ def test_a_port_in_use_is_named(desk):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         result = edge_survey("view", "--data", desk.data, "--port", taken.getsockname()[1])
     assert result.exit_code == 1 and "--port" in result.output
+
+
+def test_the_merge_button_draws_the_mosaic_anew(tmp_path):
+    log_frames(tmp_path, overlapping())
+    edge_survey("merge", "--data", tmp_path, "--survey", "pier")
+    desk, (mosaic,) = Desk(tmp_path), tmp_path.glob("mosaics/*/*.jpg")
+
+    def shows_red():
+        picture = cv2.imread(str(mosaic)).astype(int)
+        return (picture[:, :, 2] - picture[:, :, 1] > 150).any()
+
+    assert shows_red()
+    desk.decide(*findings(tmp_path), "rejected")
+    desk.post("merge", survey="pier")
+    until(lambda: not desk.get("pulse")["merge"]["running"])
+    assert not shows_red()

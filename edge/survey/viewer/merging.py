@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from edge.config import Config
 from edge.errors import InputError, UsageError
 from edge.store.log import Log
+from edge.store.merges import drawings_folder
 
 T = TypeVar("T")
 
@@ -36,9 +37,11 @@ class Merging:
     def _run(self, survey: str) -> None:
         try:
             from edge.survey.merge import merge_survey
+            from edge.survey.merge.drawing import save_mosaics
 
             with Log(self._config.data) as log:
-                merge_survey(log, survey, self._config.severity, self._track)
+                surfaces = merge_survey(log, survey, self._config.severity, self._track)
+            save_mosaics(surfaces, drawings_folder(self._config.data, survey))
         except Exception as error:
             self._error, self._failures = f"Not merged: {error}", self._failures + 1
             if not isinstance(error, InputError | UsageError):
