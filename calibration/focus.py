@@ -125,9 +125,6 @@ def _travel_allowed_mm(optics: Optics, distance_mm: float, crack_mm: float) -> f
 
 
 def plot(rig: OpticsSettings, path: Path) -> None:
-    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise UsageError(f"{path}: a plot is a .png, .svg or .pdf")
-
     import numpy as np
     from matplotlib.figure import Figure
 

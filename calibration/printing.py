@@ -41,4 +41,5 @@ def print_sheet(pattern: Grey, caption: str, path: Path) -> None:
     sheet.paste(Image.fromarray(pattern), ((size[0] - width) // 2, (size[1] - height) // 2))
     below = size[0] / 2, (size[1] + height) / 2 + margin / 2
     ImageDraw.Draw(sheet).text(below, caption, 0, ImageFont.load_default(4 * PX_PER_MM), anchor="mm")
+    path.parent.mkdir(parents=True, exist_ok=True)
     sheet.convert("1", dither=Image.Dither.NONE).save(path, dpi=(25.4 * PX_PER_MM,) * 2)

@@ -1,4 +1,4 @@
-"""What the commands that read labelled folders have in common."""
+"""What the sub-commands have in common."""
 
 from collections.abc import Iterable
 from importlib.util import find_spec
@@ -32,6 +32,13 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print the sc
 def require_training_extra(packages: Iterable[str] = ("torch", "onnx")) -> None:
     if missing := [name for name in packages if not find_spec(name)]:
         raise UsageError(f"training needs {', '.join(missing)}: in a checkout, run pip install '.[train]'")
+
+
+def prepare_plot(flag: str, path: Path) -> None:
+    """To be called before the work, so that none is lost to a file that cannot be drawn."""
+    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise UsageError(f"{flag} {path}: the name must end in .png, .svg or .pdf")
+    path.parent.mkdir(parents=True, exist_ok=True)
 
 
 def progress_bars() -> "Progress":

@@ -29,7 +29,7 @@ _LINES = {
     "--reliability",
     "plot",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="Draw confidence against truth in this PNG. Needs masks.",
+    help="Draw confidence against truth (.png, .svg or .pdf). Needs masks.",
 )
 @_shared.json_option
 def command(folders: tuple[Path, ...], model_dir: Path | None, plot: Path | None, as_json: bool) -> None:
@@ -37,6 +37,8 @@ def command(folders: tuple[Path, ...], model_dir: Path | None, plot: Path | None
 
     A labelled folder holds crack/ and clean/, or images/ and masks/ paired by name.
     """
+    if plot:
+        _shared.prepare_plot("--reliability", plot)
     from collections import Counter
 
     from calibration.datasets import list_examples

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from calibration.cli._shared import json_option, model_option, progress_bars, seed_option
+from calibration.cli._shared import json_option, model_option, prepare_plot, progress_bars, seed_option
 from edge.cli.survey._shared import printable
 from edge.errors import UsageError
 
@@ -52,11 +52,10 @@ def command(
     """
     if (photo is None) == (frame_id is None):
         raise UsageError("give either a photograph, or a logged frame with --frame")
-    if out.suffix.lower() not in {".png", ".svg", ".pdf"}:
-        raise UsageError(f"--out {out}: the name must end in .png, .svg or .pdf")
     if photo and photo.exists() and out.exists() and out.samefile(photo):
         raise UsageError(f"--out {out} would overwrite the photograph")
     chosen = _parse_tile(tile) if tile is not None else None
+    prepare_plot("--out", out)
 
     from calibration.explain import tiles
     from calibration.explain.explanation import NAMES, explain
@@ -71,7 +70,6 @@ def command(
         click.echo(f"This frame was logged by {printable(record['model'])}; explaining {model.id}.", err=True)
     row, column = chosen or tiles.most_cracked_tile(model, frame.grey, record)
     window = tiles.window_of((row, column), frame.grey.shape)
-    out.parent.mkdir(parents=True, exist_ok=True)
     with progress_bars() as bars:
         task = bars.add_task("LIME", total=samples)
         subject = tiles.subject_of(model, frame.grey, window)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from calibration.cli._shared import json_option
+from calibration.cli._shared import json_option, prepare_plot
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -92,6 +92,7 @@ def command(
         advice = asdict(focus.recommend(config.optics, crack_mm, exposure_us))
         figures["recommendation"] = advice | {"crack_mm": crack_mm, "exposure_us": exposure_us}
     if plot:
+        prepare_plot("--plot", plot)
         focus.plot(config.optics, plot)
     click.echo(json.dumps(figures) if as_json else _as_text(figures))
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from calibration.cli._shared import json_option, model_option, progress_bars
+from calibration.cli._shared import json_option, model_option, prepare_plot, progress_bars
 from edge.errors import InputError, UsageError
 
 if TYPE_CHECKING:
@@ -60,7 +60,8 @@ def command(
     \b
     edge-calibrate gate site-photos --clean site-photos-good
     """
-    _check_outputs(folder, plot, clean, threshold)
+    _check_cleaning(folder, clean, threshold)
+    prepare_plot("--plot", plot)
     from concurrent.futures import ThreadPoolExecutor
 
     import numpy as np
@@ -83,7 +84,6 @@ def command(
     sampled = _each(studied, "Studying", lambda example: sample_picture(example, inspector, rng), failed)
     study = Study.of([samples for _, samples in sampled])
     record = study.as_record() | {"plot": str(plot)}
-    plot.parent.mkdir(parents=True, exist_ok=True)
     plot_study(study, plot)
     summary = [recommendation(record), f"Plot: {plot}"]
 
@@ -112,9 +112,7 @@ def command(
         raise SystemExit(1)
 
 
-def _check_outputs(folder: Path, plot: Path, clean: Path | None, threshold: float | None) -> None:
-    if plot.suffix.lower() not in {".png", ".svg", ".pdf"}:
-        raise UsageError(f"--plot {plot}: the name must end in .png, .svg or .pdf")
+def _check_cleaning(folder: Path, clean: Path | None, threshold: float | None) -> None:
     if threshold and not clean:
         raise UsageError("--threshold only applies to --clean")
     if clean and clean.resolve().is_relative_to(folder.resolve()):

@@ -42,6 +42,7 @@ def command(pictures: tuple[Path, ...], board: Path | None, out: Path, as_json: 
     for source in sightings.unusable:
         click.echo(f"{source}: too little of the board shows; left out", err=True)
     lens = calibrate(sightings)
+    out.parent.mkdir(parents=True, exist_ok=True)
     out.write_text(json.dumps(lens, indent=2) + "\n", encoding="utf-8")
     summary = (
         f"Focal length {lens['focal_px']:.0f} px from {lens['pictures']} pictures, which fit to "

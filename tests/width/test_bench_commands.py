@@ -98,10 +98,11 @@ def photograph_boards(folder, tilt):
 
 
 def test_a_calibrated_lens_straightens_measurements(tmp_path):
-    lens = figures("lens", photograph_boards(tmp_path, tilt=0.5), "--out", tmp_path / "lens.json")
+    out = tmp_path / "rig/lens.json"
+    lens = figures("lens", photograph_boards(tmp_path, tilt=0.5), "--out", out)
     assert lens["focal_px"] == pytest.approx(600, rel=0.005)
 
-    finder = ScaleFinder(ScaleSettings(), OpticsSettings(distance_mm=300, lens_file=tmp_path / "lens.json"))
+    finder = ScaleFinder(ScaleSettings(), OpticsSettings(distance_mm=300, lens_file=out))
     scale = finder.with_scale(Frame(np.zeros((640, 960), np.uint8), b"", ".png", "rig")).scale
     ends_mm = np.array([[150, 110, 300], [200, 135, 300.0]])
     ends_px = cv2.projectPoints(ends_mm, np.zeros(3), np.zeros(3), CAMERA, DISTORTION)[0].reshape(2, 2)
@@ -133,3 +134,15 @@ def test_widths_scores_against_the_gauge_column(tmp_path):
     (tmp_path / "p.csv").write_text("width_mm,mm_per_px,grey_levels\n0.5,0.1,1 2 3\n")
     result = run("widths", tmp_path / "p.csv")
     assert (result.exit_code, "line 2: there are 3 grey_levels" in result.stderr) == (1, True)
+
+
+@pytest.mark.parametrize("arguments", ["focus --plot", "evaluate absent --reliability"])
+def test_a_plot_of_an_unknown_kind_is_refused_before_any_work(tmp_path, arguments):
+    result = run(*arguments.split(), tmp_path / "plot.txt")
+    assert (result.exit_code, "must end in .png, .svg or .pdf" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("arguments", ["focus --plot", "marker --out", "lens --board"])
+def test_the_folder_of_an_output_is_made(tmp_path, arguments):
+    assert run(*arguments.split(), tmp_path / "new/sheet.png").exit_code == 0
+    assert (tmp_path / "new/sheet.png").is_file()
