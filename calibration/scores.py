@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from edge.records.arrays import Mask
 from edge.records.findings import Findings
-from edge.records.tiles import TILE_PX
+from edge.records.tiles import tile_sums
 from edge.vision.thinning import skeleton
 
 CRACKED_TILE_SKELETON_PX = 40
@@ -24,8 +24,8 @@ Counts = Counter[str]
 
 def tile_truth(label: Mask) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """The cracked tiles and the clean tiles. A tile that a crack only grazes is neither."""
-    cracked = _tile_sums(skeleton(label)) >= CRACKED_TILE_SKELETON_PX
-    return cracked, _tile_sums(near_label(label, CLEAN_TILE_MARGIN_PX)) == 0
+    cracked = tile_sums(skeleton(label)) >= CRACKED_TILE_SKELETON_PX
+    return cracked, tile_sums(near_label(label, CLEAN_TILE_MARGIN_PX)) == 0
 
 
 def confusion(level: str, truth: NDArray[np.bool_], found: NDArray[np.bool_]) -> Counts:
@@ -91,8 +91,3 @@ def near_label(mask: Mask, distance_px: int = CENTRE_LINE_TOLERANCE_PX) -> NDArr
     offsets = np.arange(-distance_px, distance_px + 1)
     reach = (np.hypot(offsets, offsets[:, None]) <= distance_px).astype(np.uint8)
     return np.asarray(cv2.dilate(mask, reach) > 0)
-
-
-def _tile_sums(picture: np.ndarray) -> NDArray[np.intp]:
-    rows, columns = (np.arange(0, side_px, TILE_PX) for side_px in picture.shape)
-    return np.asarray(np.add.reduceat(np.add.reduceat(picture, rows, dtype=np.intp), columns, axis=1))

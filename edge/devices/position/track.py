@@ -6,6 +6,8 @@ import time
 from collections import deque
 from collections.abc import Mapping
 
+from edge.records.position import earth_centred_m
+
 Reading = dict[str, float]
 
 # Each kind goes stale on its own: a live rangefinder says nothing for a dead GPS.
@@ -17,7 +19,6 @@ KINDS = {
     "range": ("range_mm",),
 }
 _HISTORY = 6000  # readings of each kind: a minute at 100 Hz
-_EARTH_RADIUS_M = 6_371_000
 
 
 class Track:
@@ -66,12 +67,5 @@ def place_m(reading: Reading) -> tuple[str, tuple[float, ...]] | None:
     if any(key in reading for key in KINDS["pose"]):
         return "pose", tuple(reading.get(key, 0) for key in KINDS["pose"])
     if "latitude" in reading:
-        latitude, longitude = math.radians(reading["latitude"]), math.radians(reading["longitude"])
-        radius_m = _EARTH_RADIUS_M + reading.get("altitude_m", 0)
-        ring_m = radius_m * math.cos(latitude)
-        return "fix", (
-            ring_m * math.cos(longitude),
-            ring_m * math.sin(longitude),
-            radius_m * math.sin(latitude),
-        )
+        return "fix", earth_centred_m(reading["latitude"], reading["longitude"], reading.get("altitude_m", 0))
     return None

@@ -8,13 +8,13 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
+from edge.records.position import earth_centred_m
 from edge.survey.merge.views import Look, View
 
 Pair = tuple[int, int]  # the earlier frame first
 
 _INDEXED_FEATURES = 300
 _NEIGHBOURS = 8
-_EARTH_RADIUS_M = 6_371_000
 # How far apart two cameras may seem to be and yet see the same spot, besides the size of their pictures.
 _SLACK_M = {"latitude": 30.0, "x_m": 3.0, "chainage_m": 3.0}
 _UNKNOWN_FOOTPRINT_M = 30.0
@@ -83,6 +83,4 @@ def _place_m(view: View, kind: str) -> tuple[float, ...]:
         return tuple(position.get(axis, 0.0) for axis in ("x_m", "y_m", "z_m"))
     if kind == "chainage_m":
         return (position[kind],)
-    north, east = math.radians(position["latitude"]), math.radians(position.get("longitude", 0))
-    ring_m = _EARTH_RADIUS_M * math.cos(north)
-    return ring_m * math.cos(east), ring_m * math.sin(east), _EARTH_RADIUS_M * math.sin(north)
+    return earth_centred_m(position["latitude"], position.get("longitude", 0))
