@@ -20,6 +20,7 @@ from edge.errors import InputError
 from edge.pictures import read_frame
 from edge.pictures.folders import list_photographs
 from edge.pipeline import Outcome, Pipeline
+from edge.records.counts import counted
 from edge.records.frame import Frame
 from edge.scaling import ScaleFinder
 from edge.store.names import check_name
@@ -89,7 +90,7 @@ def daemon(config: Config, terminal: Terminal, save: Path | None) -> bool:
         terminal.note(f"Capturing with {config.camera.name} into survey {status.survey}. Ctrl-C stops.")
         finished = Service(config, photographer, pipeline, status, report).run()
         if waiting := pipeline.frames_waiting:
-            terminal.note(f"{waiting} frames wait on disk, and will be analysed at the next start.")
+            terminal.note(f"{counted(waiting, 'frame')} left on disk, to be analysed at the next start.")
     terminal.summary(config.data, pipeline.messages_left)
     if not finished:
         os._exit(0)  # Python would wait for the busy thread, past the 5 s that stopping may take

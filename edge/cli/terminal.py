@@ -18,6 +18,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 from rich.text import Text
 
 from edge.daemon.checks import Check
+from edge.records.counts import counted
 from edge.records.crack import width_text
 from edge.records.result import Record, record_json
 from edge.records.thermal import thermal_text
@@ -111,10 +112,6 @@ class Terminal(logging.Handler):
         if messages_left:
             left = counted(messages_left, "message")
             self.note(f"{left} left for the broker: the service, or the next run, sends them.", "yellow")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def _plain(text: str, style: str = "") -> Text:

@@ -7,6 +7,7 @@ from typing import Any
 from sqlite_utils import Database
 
 from edge.mqtt.commands import MAX_RESEND_FRAMES, MAX_RESEND_RANGES
+from edge.records.counts import counted
 
 Span = tuple[int, int]  # first and last sequence number
 
@@ -70,7 +71,9 @@ def count(spans: list[Span]) -> int:
 
 def describe(spans: list[Span]) -> str:
     listed = [str(first) if first == last else f"{first}-{last}" for first, last in spans[:8]]
-    return f"{count(spans)} frames (sequence {', '.join(listed)}{', ...' if len(spans) > 8 else ''})"
+    return (
+        f"{counted(count(spans), 'frame')} (sequence {', '.join(listed)}{', ...' if len(spans) > 8 else ''})"
+    )
 
 
 def _without(span: Span, cut: Span) -> list[Span]:

@@ -106,7 +106,7 @@ def test_without_commands_a_gap_is_only_reported(tmp_path, broker, collecting, c
     log_frames(tmp_path / "rig", [picture(1)])
     with collecting():
         log_frames(tmp_path / "rig", [picture(2)], broker.url)
-        until(lambda: "missing 1 frames (sequence 1); enable its mqtt.commands" in caplog.text)
+        until(lambda: "missing 1 frame (sequence 1); enable its mqtt.commands" in caplog.text)
     assert listener.payloads("command") == []
 
 

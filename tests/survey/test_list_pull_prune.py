@@ -69,7 +69,7 @@ def test_a_second_pull_adds_what_is_new_and_keeps_the_rest(rig, tmp_path):
     reject(office, earlier[3])
     edge_survey("prune", "--data", rig, "--survey", "pier", "--yes")
     later = log_frames(rig, [picture(9)], survey="deck")
-    assert "1 frames and 1 pictures" in edge_survey("pull", "--data", rig, office).stdout
+    assert "1 frame and 1 picture to" in edge_survey("pull", "--data", rig, office).stdout
     assert records_in(office) == earlier + later
     assert column(office, "SELECT review FROM reviewed_cracks") == ["rejected"]
 
@@ -78,8 +78,8 @@ def test_reviews_made_on_the_rig_are_pulled_once_even_after_their_frame(rig, tmp
     office = tmp_path / "office"
     edge_survey("pull", "--data", rig, office)
     reject(rig, records_in(rig)[3])
-    assert "1 reviews" in edge_survey("pull", "--data", rig, office).stdout
-    assert "reviews" not in edge_survey("pull", "--data", rig, office).stdout.replace(str(office), "")
+    assert "1 review too" in edge_survey("pull", "--data", rig, office).stdout
+    assert "review" not in edge_survey("pull", "--data", rig, office).stdout.replace(str(office), "")
     assert column(office, "SELECT verdict FROM reviewed_frames") == ["clear"]
 
 

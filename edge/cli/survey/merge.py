@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from edge.cli.survey._shared import config_option, config_with, data_option, printable
+from edge.records.counts import counted
 
 _ROWS_SHOWN = 10
 _SOURCES = "SELECT id, source FROM frames WHERE survey = ?"
@@ -82,9 +83,7 @@ def _summary(surfaces: list[dict[str, Any]], sources: dict[str, str]) -> list[st
         unit = "mm" if surface["mm_per_px"] else "px"
         what = f"{len(frames)} frames" if len(frames) > 1 else sources[frames[0]]
         total = sum(crack[f"length_{unit}"] for crack in cracks)
-        found = f"{len(cracks)} crack{'s' * (len(cracks) != 1)}" + f", {total:.0f} {unit} in all" * bool(
-            cracks
-        )
+        found = counted(len(cracks), "crack") + f", {total:.0f} {unit} in all" * bool(cracks)
         lines.append(
             f"Surface {surface['number']}: {what}, {int(surface['coverage'] * 100)}% judged, {found}"
         )

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from edge.cli.survey._shared import config_option, data_folder, data_option
+from edge.records.counts import counted
 
 
 @click.command()
@@ -19,9 +20,9 @@ def command(data: Path | None, config_file: Path | None, survey: str, yes: bool)
 
     folder = data_folder(data, config_file)
     with Log(folder, read_only=True) as log:
-        count = count_frames(log, survey)
+        frames = counted(count_frames(log, survey), "frame")
     if not yes:
-        click.confirm(f"Delete {count} frames of {survey!r} and their pictures?", abort=True, err=True)
+        click.confirm(f"Delete {frames} of {survey!r}, pictures included?", abort=True, err=True)
     with Log(folder) as log:
         freed_bytes = prune(log, survey)
-    click.echo(f"Deleted {count} frames and {freed_bytes / 1e6:.1f} MB of pictures.")
+    click.echo(f"Deleted {frames} and {freed_bytes / 1e6:.1f} MB of pictures.")

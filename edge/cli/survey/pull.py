@@ -6,6 +6,7 @@ import click
 
 from edge.cli.survey._shared import FOLDER, config_option, data_folder, data_option
 from edge.errors import InputError
+from edge.records.counts import counted
 
 
 @click.command()
@@ -17,10 +18,12 @@ def command(data: Path | None, config_file: Path | None, out_dir: Path) -> None:
     from edge.survey.pull import pull
 
     pulled = pull(data_folder(data, config_file), out_dir)
-    click.echo(f"Copied {pulled.frames} frames and {pulled.pictures} pictures to {out_dir}.")
+    click.echo(
+        f"Copied {counted(pulled.frames, 'frame')} and {counted(pulled.pictures, 'picture')} to {out_dir}."
+    )
     if pulled.reviews:
-        click.echo(f"Copied {pulled.reviews} reviews too.")
+        click.echo(f"Copied {counted(pulled.reviews, 'review')} too.")
     if pulled.still_waiting:
-        click.echo(f"{pulled.still_waiting} frames are not analysed yet; pull again for those.")
+        click.echo(f"{counted(pulled.still_waiting, 'frame')} not analysed yet; pull again later.")
     if missing := pulled.missing_pictures:
-        raise InputError(f"{len(missing)} pictures are missing from the data folder, such as {missing[0]}")
+        raise InputError(f"the data folder lacks {counted(len(missing), 'picture')}, such as {missing[0]}")

@@ -11,6 +11,7 @@ import click
 from edge.cli.analysis_options import analysis_options, analysis_overrides, gives_scale
 from edge.cli.survey._shared import config_option, data_folder, data_option
 from edge.errors import InputError
+from edge.records.counts import counted
 
 if TYPE_CHECKING:
     from edge.cli.terminal import Terminal
@@ -82,7 +83,7 @@ def _analyse(
                     advance()
     if kept := restorer.not_rescaled:
         terminal.note(
-            f"No new scale was found for {len(kept)} frames, such as {kept[0]}: theirs is unchanged."
+            f"No new scale was found for {counted(len(kept), 'frame')}, such as {kept[0]}: the old one stays."
         )
     terminal.summary(config.data, 0)
     terminal.note(f"Survey: {into}")

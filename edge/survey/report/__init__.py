@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from sqlite_utils import Database
 
 from edge.errors import InputError
+from edge.records.counts import counted
 from edge.records.tiles import ADVICE, CLEAR_COVERAGE
 from edge.survey.findings import tally_cracks
 from edge.survey.grades import NO_SCALE, UNRESOLVED, Grades
@@ -56,7 +57,7 @@ def _remarks(chapter: Chapter, grades: Grades) -> Iterator[str]:
     if chapter.stale or (coverage.counts["unmerged"] > 1 and chapter.schedule.counted):
         yield "if its frames overlap, run edge-survey merge first, so that each crack counts once."
     if missing := [close_up.entry.number for close_up in chapter.close_ups if close_up.missing]:
-        yield f"no picture could be shown of {wording.counted(len(missing), 'crack')}, such as {missing[0]}."
+        yield f"no picture could be shown of {counted(len(missing), 'crack')}, such as {missing[0]}."
     for name in coverage.means["severity_table"].keys() - grades.tables.keys() - {None}:
         yield f"to print the limits of the severity table {name!r}, give its config with --config."
 
@@ -70,7 +71,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        counted=wording.counted,
+        counted=counted,
         figure=wording.figure,
         judged=wording.share_judged,
         span=wording.length_text,

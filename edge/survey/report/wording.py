@@ -8,10 +8,6 @@ from typing import Any
 DASH = "–"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def figure(value: float, digits: int = 3) -> str:
     """To about this many significant digits, and never with an exponent."""
     decimals = digits - 1 - math.floor(math.log10(value)) if value > 0 else 0
