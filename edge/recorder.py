@@ -60,8 +60,7 @@ class Recorder:
             content_sha256=pending.content_sha256,
             method=self._method(frame),
         )
-        if record["supersedes"]:
-            carry_reviews(db, record, self._table)
+        carry_reviews(db, record, {self._table.name: self._table})
         if self._broker:
             outbox.add(db, self._broker, messages.for_frame(record))
         return record, False

@@ -1,14 +1,17 @@
 """Takes a frame's reviews over to the result that supersedes it, so that analysing again costs no review."""
 
+import hashlib
+import json
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from sqlite_utils import Database
 
 from edge.records.crack import rescaled
-from edge.records.result import Record
+from edge.records.result import Record, to_json
 from edge.records.scale import Scale
-from edge.records.severity import SeverityTable
+from edge.records.severity import DEFAULT_TABLE, SeverityTable
 from edge.store import reviews
 
 SAME_WITHIN_PX = 8
@@ -17,30 +20,42 @@ SAME_LENGTH_SHARE = 0.1
 CrackRecord = dict[str, Any]
 
 
-def carry_reviews(db: Database, record: Record, table: SeverityTable) -> None:
-    """A decision or note passes only to a crack found just as before. Any other is there to be reviewed."""
-    earlier_id, frame_id = record["supersedes"], record["frame"]
-    if not reviews.of_frame(db, earlier_id) or not (earlier := reviews.reviewed_record(db, earlier_id)):
+def carry_reviews(db: Database, record: Record, tables: Mapping[str, SeverityTable]) -> None:
+    """A decision or note passes only to a crack found just as before. Any other is there to be reviewed.
+
+    Each copy is named after its original, so a rig and its office can both carry one and count it once.
+    """
+    history = reviews.of_frame(db, record["supersedes"]) if record["supersedes"] else []
+    if not history or not (earlier := reviews.reviewed_record(db, record["supersedes"])):
         return
-    drawn, heirs = {}, {}
+    heirs, table = _heirs(earlier, record), tables.get(record["severity_table"])
+    copies = []
+    for review in history:
+        value = json.loads(review["value"])
+        if review["kind"] == "drawn":
+            value = _under_scale_of(record, value, table)
+        elif review["kind"] == "scale" and value and table:
+            value["table"] = vars(table)
+        if review["crack_id"] in heirs:
+            copy_id = hashlib.sha256(f"{review['id']} {record['frame']}".encode()).hexdigest()[:20]
+            place = {"frame_id": record["frame"], "crack_id": heirs[review["crack_id"]]}
+            copies.append(review | place | {"id": copy_id, "value": to_json(value)})
+    reviews.add_missing(db, copies)
+
+
+def _heirs(earlier: Record, record: Record) -> dict[str | None, str | None]:
+    """What each crack's id has become. None stands for the frame itself."""
+    heirs: dict[str | None, str | None] = {None: None}
     shapes = np.array([_shape(crack) for crack in record["cracks"]]).reshape(-1, 5)
     for crack in earlier["cracks"]:
         if "drawn" in crack:
-            heirs[heir_id := reviews.drawn_id(frame_id)] = crack
-            drawn[heir_id] = _under_scale_of(record, crack, table)
-        elif crack["review"] or crack["note"]:
-            allowed = [SAME_WITHIN_PX] * 4 + [SAME_LENGTH_SHARE * crack["length_px"]]
-            alike = np.flatnonzero((np.abs(shapes - _shape(crack)) <= allowed).all(axis=1))
-            if len(alike) == 1:
-                heirs[record["cracks"][alike[0]]["id"]] = crack
-    states = {key: old["review"] for key, old in heirs.items() if old["review"] not in (None, reviews.DRAWN)}
-    reviews.add(db, frame_id, "drawn", drawn)
-    reviews.add(db, frame_id, "state", states)
-    reviews.add(db, frame_id, "note", {key: old["note"] for key, old in heirs.items() if old["note"]})
-    if ruler := earlier.get("ruler"):
-        reviews.add(
-            db, frame_id, "scale", {None: {"scale": earlier["scale"], "table": vars(table), "ruler": ruler}}
-        )
+            heirs[crack["id"]] = record["frame"] + crack["id"].removeprefix(earlier["frame"])
+            continue
+        allowed = [SAME_WITHIN_PX] * 4 + [SAME_LENGTH_SHARE * crack["length_px"]]
+        alike = np.flatnonzero((np.abs(shapes - _shape(crack)) <= allowed).all(axis=1))
+        if len(alike) == 1:
+            heirs[crack["id"]] = record["cracks"][alike[0]]["id"]
+    return heirs
 
 
 def _shape(crack: CrackRecord) -> list[float]:
@@ -49,10 +64,11 @@ def _shape(crack: CrackRecord) -> list[float]:
     return [*points_px.min(axis=0), *points_px.max(axis=0), crack["length_px"]]
 
 
-def _under_scale_of(record: Record, crack: CrackRecord, table: SeverityTable) -> CrackRecord:
+def _under_scale_of(record: Record, crack: CrackRecord, table: SeverityTable | None) -> CrackRecord:
     if record["scale"] is None:
         return crack | {key: None for key in crack if key.endswith("_mm") or key.startswith("severity")}
     scale, at_px = Scale.from_record(record["scale"]), np.array(crack["max_width_at_px"])
     origin, *steps = scale.to_mm(at_px + np.eye(3, 2, -1))
     mm_per_px = float(np.sqrt(abs(np.linalg.det(steps - origin))))
-    return rescaled(crack, mm_per_px, float(scale.uncertainty_at(at_px)[0]), table)
+    sized = rescaled(crack, mm_per_px, float(scale.uncertainty_at(at_px)[0]), table or DEFAULT_TABLE)
+    return sized if table else sized | {"severity": None, "severity_range": None}

@@ -5,7 +5,7 @@ import logging
 import sqlite3
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from paho.mqtt.client import MQTTMessage
@@ -16,7 +16,9 @@ from edge.mqtt.connection import MAX_PACKET_BYTES, Broker, Connection
 from edge.mqtt.link import keep_connected
 from edge.mqtt.messages import Alert, Reply, State, topic
 from edge.records.result import Record, RecordShape, alerts_of, to_json
+from edge.records.severity import SeverityTable
 from edge.store import frames, notes
+from edge.store.carrying import carry_reviews
 from edge.store.log import Log
 from edge.survey import gaps
 from edge.survey.gaps import Span, Stream
@@ -30,9 +32,16 @@ MESSAGES_PER_COMMIT = 100
 
 
 class Collector:
-    def __init__(self, log: Log, broker: Broker, on_alert: Callable[[dict[str, Any]], None]) -> None:
+    def __init__(
+        self,
+        log: Log,
+        broker: Broker,
+        tables: Mapping[str, SeverityTable],
+        on_alert: Callable[[dict[str, Any]], None],
+    ) -> None:
         self._log = log
         self._broker = broker
+        self._tables = tables
         self._on_alert = on_alert
         self._streams = {(stream.device, stream.log): stream for stream in log.read(gaps.known_streams)}
         self._reported: dict[tuple[str, str], list[Span]] = {}
@@ -106,6 +115,7 @@ class Collector:
         if not frames.was_logged(db, record):
             dropped = [alert for alert in alerts_of(record) if frames.add_alert(db, alert)]
             frames.add(db, record, picture=None)
+            carry_reviews(db, record, self._tables)
         self._saw(record["device"], record["log"], record["sequence"])
         return dropped
 

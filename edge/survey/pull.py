@@ -1,5 +1,6 @@
 """Copies what is new in one data folder into another, while the first is being written."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,9 @@ from sqlite_utils import Database
 
 from edge.errors import UsageError
 from edge.records.result import Record
+from edge.records.severity import SeverityTable
 from edge.store import backlog, frames, merges, pictures, reviews
+from edge.store.carrying import carry_reviews
 from edge.store.log import Log
 
 FRAMES_PER_COMMIT = 50
@@ -25,7 +28,7 @@ class Pulled:
     missing_pictures: list[str] = field(default_factory=list)
 
 
-def pull(source_folder: Path, target_folder: Path) -> Pulled:
+def pull(source_folder: Path, target_folder: Path, tables: Mapping[str, SeverityTable]) -> Pulled:
     """Results never change, so copying them in order leaves a consistent log wherever it is interrupted.
 
     Nothing in the target is removed. The outbox stays behind, or its messages would be sent twice.
@@ -41,10 +44,8 @@ def pull(source_folder: Path, target_folder: Path) -> Pulled:
                 if row["picture"] and not _copy_picture(row["picture"], source_folder, target_folder, pulled):
                     row["picture"] = None
             copies = source.read(_with_records, target.read(_not_yet_whole, rows))
-            target.write(_store, copies)
+            pulled.reviews += target.write(_store, copies, source.read(_reviews_of, rows), tables)
             pulled.frames += len(copies)
-            if judgements := source.read(_reviews_of, rows):
-                pulled.reviews += target.write(reviews.add_missing, judgements)
         # The crack numbers noted on site must hold in the copy.
         for survey in source.read(merges.merged_surveys) - target.read(merges.merged_surveys):
             target.write(merges.replace, survey, source.read(merges.load, survey))
@@ -86,7 +87,10 @@ def _copy_picture(picture: str, source_folder: Path, target_folder: Path, pulled
     return True
 
 
-def _store(db: Database, copies: list[tuple[Row, Record]]) -> None:
+def _store(
+    db: Database, copies: list[tuple[Row, Record]], judgements: list[Row], tables: Mapping[str, SeverityTable]
+) -> int:
+    """Returns how many of the source's reviews were new."""
     for row, record in copies:
         # A row that is replaced keeps its number, by which people know its cracks.
         (number,) = db.execute("SELECT max(number) FROM frames WHERE id = :id", row).fetchone()
@@ -95,3 +99,7 @@ def _store(db: Database, copies: list[tuple[Row, Record]]) -> None:
             db, record, number=number, **{key: row[key] for key in ("picture", "content_sha256", "method")}
         )
         reviews.derive(db, row["id"])  # those of a collected row now apply to the whole one
+    added = reviews.add_missing(db, judgements)
+    for _, record in copies:  # the source knew nothing of the reviews made here
+        carry_reviews(db, record, tables)
+    return added

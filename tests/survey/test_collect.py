@@ -10,11 +10,13 @@ from sqlite_utils import Database
 from edge.config.mqtt import MqttSettings
 from edge.mqtt.connection import Broker
 from edge.records.health import Health
+from edge.records.severity import TABLES
 from edge.store.log import Log
 from edge.survey import collector
 from edge.survey.gaps import Stream
 from tests.broker import until
 from tests.scripted import Script, Switches, column, edge_survey, log_frames, open_pipeline, picture
+from tests.viewer.desk import Desk, findings, photo
 
 
 @pytest.fixture
@@ -28,7 +30,9 @@ def collecting(tmp_path, broker, caplog, monkeypatch):
         alerts, stopping = [], threading.Event()
         caplog.clear()
         with Log(tmp_path / "office") as log:
-            work = collector.Collector(log, Broker(MqttSettings(url=broker.url, **mqtt)), alerts.append)
+            work = collector.Collector(
+                log, Broker(MqttSettings(url=broker.url, **mqtt)), TABLES, alerts.append
+            )
             thread = threading.Thread(target=work.run, args=[stopping])
             thread.start()
             try:
@@ -138,6 +142,17 @@ def test_a_pull_completes_a_collected_frame(tmp_path, broker, collecting):
     edge_survey("pull", "--data", rig, office)
     assert rows(office) == rows(rig)
     assert column(office, "SELECT picture FROM frames") == [record["picture"]]
+
+
+def test_the_offices_reviews_pass_to_a_photograph_that_the_rig_analyses_again(tmp_path, broker, collecting):
+    rig, office = tmp_path / "rig", tmp_path / "office"
+    with collecting():
+        log_frames(rig, [photo(1, 4)], broker.url, script=Script("earlier"))
+        until(lambda: rows(office))
+        Desk(office).decide(findings(office)[0], "rejected")
+        log_frames(rig, [photo(1, 4)], broker.url)
+        until(lambda: len(rows(office)) == 2)
+    assert [(found.number, found.review) for found in findings(office)] == [("F2-1", "rejected")]
 
 
 @settings(derandomize=True, deadline=None)

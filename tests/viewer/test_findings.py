@@ -213,7 +213,7 @@ def test_a_rejection_does_not_pass_to_a_longer_crack_found_later(tmp_path):
     assert [finding.review for finding in findings(tmp_path)] == ["unreviewed"]
 
 
-def test_reviews_made_on_the_rig_and_in_the_office_meet_in_a_pull(tmp_path):
+def test_reviews_made_on_the_rig_and_in_the_office_meet_in_a_pull_and_outlast_a_new_analysis(tmp_path):
     rig, office = tmp_path / "rig", tmp_path / "office"
     [record] = log_frames(rig, [photo(1, 4)])
     edge_survey("pull", "--data", rig, office)
@@ -227,3 +227,12 @@ def test_reviews_made_on_the_rig_and_in_the_office_meet_in_a_pull(tmp_path):
         ("F1-2", "drawn", ""),
         ("F1-3", "drawn", ""),
     ]
+
+    log_frames(rig, [photo(1, 4)], script=Script("later"))
+    for _ in range(2):
+        edge_survey("pull", "--data", rig, office)
+        assert sorted((f.number, f.review, f.note) for f in findings(office)) == [
+            ("F2-1", "confirmed", "wet"),
+            ("F2-2", "drawn", ""),
+            ("F2-3", "drawn", ""),
+        ]

@@ -28,7 +28,7 @@ def command(data: Path | None, config_file: Path | None, mqtt: str | None, as_js
         signal.signal(stop_signal, lambda *_: stopping.set())
     describe = json.dumps if as_json else _alert_line
     with Log(config.data) as log:
-        Collector(log, broker, lambda alert: click.echo(describe(alert))).run(stopping)
+        Collector(log, broker, config.severity.known, lambda alert: click.echo(describe(alert))).run(stopping)
 
 
 def _alert_line(alert: dict[str, Any]) -> str:
