@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from calibration.cli._shared import json_option, model_option, prepare_plot, progress_bars, seed_option
-from edge.cli.survey._shared import printable
+from edge.cli.survey._shared import data_folder, printable
 from edge.errors import UsageError
 
 
@@ -16,10 +16,8 @@ from edge.errors import UsageError
 @click.option("--frame", "frame_id", metavar="ID", help="A logged frame, in place of PHOTO.")
 @click.option(
     "--data",
-    default="edge-data",
-    show_default=True,
     type=click.Path(file_okay=False, path_type=Path),
-    help="The data folder that holds the frame.",
+    help="The data folder that holds the frame. Default: the config's, or ./edge-data.",
 )
 @click.option("--tile", metavar="ROW,COLUMN", help="From 0,0 at the top left. Default: the most cracked.")
 @click.option(
@@ -36,7 +34,7 @@ from edge.errors import UsageError
 def command(
     photo: Path | None,
     frame_id: str | None,
-    data: Path,
+    data: Path | None,
     tile: str | None,
     out: Path,
     samples: int,
@@ -64,7 +62,9 @@ def command(
     from edge.vision.model_folder import Model
 
     model = Model.load(model_dir)
-    frame, record = (read_frame(photo), None) if photo else tiles.logged_frame(data, str(frame_id))
+    frame, record = (
+        (read_frame(photo), None) if photo else tiles.logged_frame(data_folder(data, None), str(frame_id))
+    )
     tiles.check_explainable(frame)
     if record and record["model"] != model.id:
         click.echo(f"This frame was logged by {printable(record['model'])}; explaining {model.id}.", err=True)

@@ -152,6 +152,16 @@ def test_dxf_takes_any_name(data):
     assert len(gdal_layers(file)["CRACK_fix_seal_"]) == 1
 
 
+def test_dxf_colours_the_worst_grade_of_a_users_own_table_like_any_worst(data, tmp_path):
+    ours = {"grades": ["leave", "seal"], "limits_mm": [0.25]}
+    log_frames(data, [photo(1, "a.png", 6)], severity={"table": "ours", "tables": {"ours": ours}})
+    log_frames(data, [photo(2, "b.png", 16)])
+    config = tmp_path / "config.toml"
+    config.write_text('[severity]\ntables.ours = { grades = ["leave", "seal"], limits_mm = [0.25] }')
+    layers = recover.readfile(export(data, "dxf", "--config", config))[0].layers
+    assert layers.get("CRACK_seal").color == layers.get("CRACK_CS3").color
+
+
 def test_dxf_refuses_what_it_cannot_draw(data, bridge, monkeypatch):
     out = data.parent / "out.dxf"
     flags = "export", "--data", data, "--format", "dxf", "--out", out

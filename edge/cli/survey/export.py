@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from edge.cli.start_up import quick_imports
-from edge.cli.survey._shared import config_option, data_folder, data_option, printable
+from edge.cli.survey._shared import config_option, config_with, data_option, printable
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
@@ -43,15 +43,18 @@ def command(
         from edge.store.log import Log
         from edge.survey.exports import WRITERS
         from edge.survey.exports.job import Job
+        from edge.survey.grades import Grades
         from edge.survey.output import replacing
 
+    config = config_with(config_file, {"data": data})
+
     def export(db: "Database", folder: Path) -> list[str]:
-        job = Job.of(db, survey, element, decimal_comma)
+        job = Job.of(db, survey, element, decimal_comma, Grades(config.severity.known))
         with replacing(out, folder) as file:
             WRITERS[kind](job, file)
         return job.remarks
 
-    with Log(data_folder(data, config_file), read_only=True) as log:
+    with Log(config.data, read_only=True) as log:
         remarks = log.read(export, log.folder)
     for line in (f"Wrote {out}.", *remarks):
         click.echo(printable(line), err=True)

@@ -20,7 +20,7 @@ from edge.survey.exports.lines import simplified
 from edge.survey.extent import frame_outline_px, unjudged_outlines_px
 from edge.survey.findings import Finding
 from edge.survey.geometry import best_view, on_surface
-from edge.survey.grades import UNRESOLVED, Grades, grade_of
+from edge.survey.grades import UNRESOLVED, grade_of
 from edge.survey.output import natural_order
 
 MAX_CRACKS = 20_000  # the drawing is built in memory, and this many take over 400 MB
@@ -107,7 +107,7 @@ def _panels(job: Job, survey: str) -> Iterator[Panel]:
 
 class _Drawing:
     def __init__(self, job: Job) -> None:
-        self._db, self._grades = job.db, Grades()
+        self._db, self._grades = job.db, job.grades
         self._document = new("R2010", units=units.MM)
         self._space = self._document.modelspace()
         self._document.appids.add(_APPLICATION)

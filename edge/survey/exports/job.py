@@ -8,6 +8,7 @@ from sqlite_utils import Database
 from edge.errors import InputError
 from edge.records.result import Record
 from edge.survey.findings import Finding, Selection, survey_cracks, tally_cracks
+from edge.survey.grades import Grades
 from edge.survey.output import chosen_surveys, natural_order
 from edge.survey.reviewed_frames import survey_frames
 from edge.survey.scope import merge_state
@@ -21,12 +22,15 @@ class Job:
     surveys: list[str]
     element: str | None
     decimal_comma: bool
+    grades: Grades
     remarks: list[str] = field(default_factory=list)  # what the user should know about the file
 
     @classmethod
-    def of(cls, db: Database, survey: str | None, element: str | None, decimal_comma: bool) -> "Job":
+    def of(
+        cls, db: Database, survey: str | None, element: str | None, decimal_comma: bool, grades: Grades
+    ) -> "Job":
         db.execute("PRAGMA cache_size = -100000")  # KB, so that a large survey is sorted in memory
-        job = cls(db, chosen_surveys(db, survey), element, decimal_comma)
+        job = cls(db, chosen_surveys(db, survey), element, decimal_comma, grades)
         if element is not None:
             known = {frame["element"] for name in job.surveys for frame in survey_frames(db, name)}
             if element not in known:
