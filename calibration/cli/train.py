@@ -29,10 +29,10 @@ DEFAULT_METHOD = "resnet-mask"
 )
 @click.option(
     "--steps",
-    default=45_000,
+    default=22_500,
     show_default=True,
     type=click.IntRange(1),
-    help=f"Of {DEFAULT_METHOD}'s first round, with 16 samples each. The later rounds scale with it.",
+    help=f"Of {DEFAULT_METHOD}'s first round, with 32 samples each. The later rounds scale with it.",
 )
 @_papers.backbone_option
 @_papers.pictures_option
@@ -50,7 +50,7 @@ def command(
 ) -> None:
     """Train a crack model on labelled folders.
 
-    The default method takes about three hours on one fast core. Stopped, the same command carries on from its
+    The default method takes about five hours on one fast core. Stopped, the same command carries on from its
     last checkpoint. The papers' methods take minutes.
 
     \b

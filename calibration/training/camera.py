@@ -19,8 +19,10 @@ def photograph(rng: Generator, picture: Floats, harshness: float) -> Grey:
         cv2.GaussianBlur(picture, (0, 0), log_uniform(rng, 0.5, 1.9), picture)
     if rng.random() < 0.05:  # the camera moved
         picture = np.asarray(cv2.blur(picture, (int(rng.integers(1, int(3 + 3 * harshness))) * 2 + 1, 1)))
+    if rng.random() < 0.1:  # a phone or a drone smooths its noise away
+        picture = (picture + cv2.medianBlur(picture.astype(np.float32), 3)) / 2
     if rng.random() < 0.25:
-        picture += rng.uniform(0.3, 1.5) * (picture - cv2.GaussianBlur(picture, (0, 0), 1.2))
+        picture += rng.uniform(0.3, 1.5) * (picture - cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.8, 2)))
     if rng.random() < 0.35:
         picture += log_uniform(rng, 0.5, 5) * rng.standard_normal(picture.shape, np.float32)
     grey: Grey = np.clip(picture + 0.5, 0, 255).astype(np.uint8)

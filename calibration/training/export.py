@@ -79,7 +79,9 @@ def export(
 def _likeliest_patches(trunk: nn.Module, cells: Tensor) -> Tensor:
     (presence,), (features,) = trunk(from_codes(cells)[None])
     rows, columns = np.divmod(presence.flatten().topk(_RANGE_SQUARES).indices.numpy(), presence.shape[1])
-    seen = cells.flatten(0, 1)[torch.from_numpy(patch_cells(rows, columns, cells.shape))].flatten(1)
+    seen = cells.flatten(0, 1)[torch.from_numpy(patch_cells(rows, columns, tuple(cells.shape[:2])))].flatten(
+        1
+    )
     return refiner_input(seen, features[rows, columns])[None, None]
 
 

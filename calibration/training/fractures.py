@@ -5,16 +5,18 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 
 from calibration.training.labels import CRACK, disc
+from calibration.training.textures import roughness
 from edge.records.arrays import Floats, Grey
 from edge.synthetic.clutter.brushes import shifted
 from edge.synthetic.cracks import DrawnCrack, grow_branch, grow_crack, opening
 from edge.synthetic.noise import blotches, clouds, log_uniform, zigzag
 
 WIDTH_BANDS_PX = {(0.6, 1.6): 0.45, (1.6, 5): 0.28, (5, 20): 0.15, (20, 110): 0.12}  # and their shares
-NARROWEST_LABEL_PX = 2.6
+NARROWEST_LABEL_PX = 2
 CLEAN_BREAK_SHARE = 0.15
 
 Fracture = Callable[[Generator, Floats], tuple[list[DrawnCrack], Floats]]
@@ -49,6 +51,22 @@ def clean_break(rng: Generator, picture: Floats) -> tuple[list[DrawnCrack], Floa
 def straight_crack(rng: Generator, picture: Floats) -> tuple[list[DrawnCrack], Floats]:
     """Along a bar or a load. Only its fine jitter tells it from a seam."""
     return worn_crack(rng, picture, straight=True)
+
+
+def distant_crack(rng: Generator, picture: Floats) -> tuple[list[DrawnCrack], Floats]:
+    """From afar its jitter is lost: a smooth, dull line that comes and goes among the stones."""
+    size_px, width_px = len(picture), log_uniform(rng, 1.2, 3.5)
+    span_px, wander = size_px * log_uniform(rng, 0.4, 1.6), rng.uniform(0.03, 0.11)
+    crack = grow_crack(rng, np.zeros(2, np.float32), rng.uniform(0, 2 * np.pi), span_px, width_px, wander)
+    crack.path_px[:] += rng.uniform(0.05, 0.95, 2) * size_px - crack.path_px[len(crack.path_px) // 2]
+    gap = opening(picture.shape, [crack]).astype(np.float32) / 255
+    shade = min(_least_visible(picture, width_px) * log_uniform(rng, 1.2, 2.4), 0.8) * gap
+    shade *= np.clip(1 + rng.uniform(0.1, 0.5) * clouds(rng, picture.shape, rng.uniform(8, 40)), 0.1, 1.2)
+    picture += gap * rng.uniform(0, 0.8) * (cv2.blur(picture, (15, 15)) - picture)
+    if rng.random() < 0.4:  # damp spreads from it
+        picture *= 1 - rng.uniform(0.3, 1) * cv2.GaussianBlur(shade, (0, 0), rng.uniform(2, 5))
+    picture *= 1 - cv2.GaussianBlur(shade, (0, 0), rng.uniform(0.4, 0.9))
+    return [crack], gap
 
 
 def silted_crack(rng: Generator, picture: Floats) -> tuple[list[DrawnCrack], Floats]:
@@ -112,14 +130,25 @@ def worn_crack(rng: Generator, picture: Floats, straight: bool = False) -> tuple
     return cracks, gap
 
 
+def transplant(rng: Generator, picture: Floats, donor: Floats, crack: NDArray[np.bool_]) -> None:
+    """Lay a photographed crack on another surface, as faint as that surface lets it be seen."""
+    around = cv2.blur(cv2.dilate(crack.view(np.uint8), disc(5)).astype(np.float32), (3, 3))
+    surface = cv2.blur(donor * (1 - around), (61, 61)) / (cv2.blur(1 - around, (61, 61)) + 1e-3)
+    shade = around * np.clip(1 - donor / (surface + 1), -0.2, 1)
+    faintest = max(_least_visible(picture, 2), min(7 * crack.mean(), 0.35))  # a faint wide band is a stain
+    darkness = min(faintest * log_uniform(rng, 1.1, 3), 0.8)
+    picture += crack * rng.uniform(0, 0.8) * (cv2.blur(picture, (15, 15)) - picture)
+    picture *= 1 - np.minimum(shade * darkness / max(shade[crack].mean(), 0.03), 0.92)
+
+
 def _branching(rng: Generator, size_px: int, width_px: float) -> list[DrawnCrack]:
     heading_rad = rng.uniform(0, 2 * np.pi)
-    span_px = size_px * (1.6 if rng.random() < 0.7 or width_px > 12 else rng.uniform(0.45, 1.2))
-    roughness, spread = rng.uniform(0.06, 0.24), rng.uniform(0.05, 0.45 if width_px < 30 else 0.3)
-    trunk = grow_crack(rng, np.zeros(2, np.float32), heading_rad, span_px, width_px, roughness, spread)
-    trunk.path_px[:] += rng.uniform(0.1, 0.9, 2) * size_px - trunk.path_px[len(trunk.path_px) // 2]
+    span_px = size_px * (2.2 if width_px > 12 else 1.6 if rng.random() < 0.7 else rng.uniform(0.45, 1.2))
+    wander, spread = rng.uniform(0.06, 0.24), rng.uniform(0.05, 0.45 if width_px < 30 else 0.3)
+    trunk = grow_crack(rng, np.zeros(2, np.float32), heading_rad, span_px, width_px, wander, spread)
+    trunk.path_px[:] += rng.uniform(0.03, 0.97, 2) * size_px - trunk.path_px[len(trunk.path_px) // 2]
     branch_count = rng.choice([0, 0, 0, 0, 1, 1, 2, 4])
-    return [trunk, *(grow_branch(rng, trunk, rng.uniform(25, 170), roughness) for _ in range(branch_count))]
+    return [trunk, *(grow_branch(rng, trunk, rng.uniform(25, 170), wander) for _ in range(branch_count))]
 
 
 def _straightened(rng: Generator, crack: DrawnCrack) -> DrawnCrack:
@@ -131,11 +160,7 @@ def _straightened(rng: Generator, crack: DrawnCrack) -> DrawnCrack:
 
 def _least_visible(picture: Floats, width_px: float) -> float:
     """The darkness at which a crack of this width just stands out from the surface's own texture."""
-    sample = picture[::3]
-    across_px = int(np.clip(width_px, 1, 9))
-    texture = cv2.blur(sample, (across_px, 1)) - cv2.blur(sample, (4 * across_px + 5, 1))
-    spread = np.median(np.abs(texture[:, ::3])) / (sample.mean() + 1)
-    return float((1.7 * spread + 0.04) / min(width_px / 1.7, 1))
+    return (1.7 * roughness(picture, int(np.clip(width_px, 1, 9))) + 0.04) / min(width_px / 1.7, 1)
 
 
 def _weather(rng: Generator, picture: Floats, gap: Floats, width_px: float, darkness: float) -> None:

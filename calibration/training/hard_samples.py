@@ -10,7 +10,7 @@ from calibration.training import fractures
 from calibration.training.camera import photograph
 from calibration.training.labels import CRACK, SOUND, UNSURE, Labelled
 from calibration.training.samples import Sampler, add_clutter, cut, uncut
-from calibration.training.textures import grit
+from calibration.training.textures import cobbles, grit
 from edge.records.arrays import Floats
 from edge.synthetic.clutter import PAINTERS, Painter, marks, objects
 from edge.synthetic.noise import log_uniform
@@ -24,9 +24,9 @@ _FRACTURES: tuple[fractures.Fracture, ...] = (
     fractures.stained_crack,
     fractures.clean_break,
 )
+_ON_GRAVEL = (*[fractures.distant_crack] * 5, fractures.silted_crack, *_FRACTURES)
 _LOOK_ALIKES: tuple[Painter, ...] = (
-    *[objects.vegetation, marks.chipped_joint, marks.dark_patch] * 2,
-    objects.plain_line,
+    *[objects.vegetation, marks.chipped_joint, marks.dark_patch, marks.scabs, objects.plain_line] * 2,
     objects.background,
     marks.spall,
     marks.formwork_lines,
@@ -34,15 +34,15 @@ _LOOK_ALIKES: tuple[Painter, ...] = (
 
 
 def draw_mixed(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) -> Labelled:
-    """Half are ordinary samples, so that nothing is forgotten."""
+    """Many are ordinary samples, so that nothing is forgotten."""
     kinds: dict[Kind, float] = {
-        Sampler.draw: 0.5,
-        _gravel: 0.12,
+        Sampler.draw: 0.4,
+        _gravel: 0.16,
         _look_alikes: 0.1,
-        _real: 0.1,
-        _scuffed: 0.07,
-        _soft: 0.05,
-        _from_afar: 0.06,
+        _real: 0.12,
+        _scuffed: 0.08,
+        _soft: 0.09,
+        _from_afar: 0.05,
     }
     return list(kinds)[rng.choice(len(kinds), p=list(kinds.values()))](sampler, rng, size_px, cracked)
 
@@ -55,8 +55,14 @@ def draw_plain(sampler: Sampler, rng: Generator, size_px: int) -> Labelled:
 
 
 def _gravel(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) -> Labelled:
-    picture = sampler.surface(rng, size_px, 0.25) * grit(rng, size_px)
-    return _finished(rng, picture, cracked, rng.poisson(0.4), PAINTERS)
+    texture = cobbles if rng.random() < 0.15 else grit
+    picture = sampler.surface(rng, size_px, log_uniform(rng, 0.04, 0.25)) * texture(rng, size_px)
+    if cracked and rng.random() < 0.3:
+        donor, labels = cut(rng, sampler.whole(rng, cracked), size_px)
+        if (crack := labels == CRACK).any():
+            fractures.transplant(rng, picture, donor, crack)
+            return Labelled(photograph(rng, picture, 0.8), np.where(crack, labels, np.uint8(SOUND)))
+    return _finished(rng, picture, cracked, rng.poisson(0.4), PAINTERS, _ON_GRAVEL)
 
 
 def _look_alikes(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) -> Labelled:
@@ -67,10 +73,12 @@ def _scuffed(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) -> L
     """A worn, smooth surface, whose faint scratches chance to line up into what looks like a crack."""
     wear = np.ones((size_px, size_px), np.float32)
     for _ in range(round(rng.uniform(4, 22) * size_px / 300)):
-        rng.choice(np.array([marks.scratches, marks.stains, *[marks.gouges] * 4]))(rng, wear)
+        rng.choice(np.array([marks.scratches, marks.stains, marks.drag_marks, *[marks.gouges] * 4]))(
+            rng, wear
+        )
     cv2.pow(np.maximum(wear, 0.1), rng.uniform(0.2, 0.6), wear)
     picture = sampler.surface(rng, size_px, log_uniform(rng, 0.015, 0.06)) * wear
-    return _finished(rng, picture, cracked, rng.poisson(0.4), (marks.rims, marks.bugholes))
+    return _finished(rng, picture, cracked, rng.poisson(0.4), (marks.rims, marks.bugholes, marks.scabs))
 
 
 def _real(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) -> Labelled:
@@ -84,7 +92,7 @@ def _real(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) -> Labe
 
 def _soft(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) -> Labelled:
     """As soft as a rig's frames normally are."""
-    sample = _real(sampler, rng, size_px, cracked)
+    sample = (_real if rng.random() < 0.75 else _scuffed)(sampler, rng, size_px, cracked)
     picture = cv2.GaussianBlur(sample.grey.astype(np.float32), (0, 0), rng.uniform(0.9, 1.5))
     picture = picture + rng.uniform(1, 2.5) * rng.standard_normal(picture.shape, np.float32)
     return Labelled(np.clip(picture + 0.5, 0, 255).astype(np.uint8), sample.labels)
@@ -111,11 +119,16 @@ def _from_afar(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) ->
 
 
 def _finished(
-    rng: Generator, picture: Floats, cracked: bool, count: int, painters: tuple[Painter, ...]
+    rng: Generator,
+    picture: Floats,
+    cracked: bool,
+    count: int,
+    painters: tuple[Painter, ...],
+    kinds: tuple[fractures.Fracture, ...] = _FRACTURES,
 ) -> Labelled:
     labels = np.zeros(picture.shape, np.uint8)
     picture *= rng.uniform(0.5, 1.5)
     if cracked:
-        fractures.add_fracture(rng, picture, labels, _FRACTURES[rng.integers(len(_FRACTURES))])
+        fractures.add_fracture(rng, picture, labels, kinds[rng.integers(len(kinds))])
     add_clutter(rng, picture, labels, count, painters)
     return Labelled(photograph(rng, picture, 0.8), labels)

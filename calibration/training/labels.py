@@ -32,10 +32,10 @@ def label_pixels(example: Example) -> Labelled:
     grey, mask = example.read()
     if mask is None:
         return Labelled(grey, _dark_band(grey))
-    return Labelled(grey, _darkest_under_brush(grey, mask) if mask.any() else mask)
+    return Labelled(grey, darkest_under_brush(grey, mask) if mask.any() else mask)
 
 
-def _darkest_under_brush(grey: Grey, brush: Grey) -> Grey:
+def darkest_under_brush(grey: Grey, brush: Grey) -> Grey:
     """A brush is wider than the crack and wanders off it. The crack's edge lies at half its depth."""
     smooth = cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 1.1)
     outside = (brush == 0).astype(np.float32)
@@ -44,6 +44,10 @@ def _darkest_under_brush(grey: Grey, brush: Grey) -> Grey:
     depth = np.where(near, surface - smooth, 0)
     deepest = cv2.dilate(depth, disc(9))
     crack = near & (depth > 0.45 * deepest) & (depth > 0)
+    # Smoothing has widened a fine crack, so its outermost pixels answer for themselves.
+    own_depth = np.where(near, surface - cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 0.5), 0)
+    within = cv2.erode(crack.view(np.uint8), disc(3)) > 0
+    crack &= within | (own_depth > 0.5 * cv2.dilate(own_depth, disc(5)))
     # Where the crack hardly stands out from the texture, only the brush says where it runs.
     faint = deepest < 4 * np.abs(surface - smooth)[~near].mean()
     crack |= faint & (cv2.dilate(skeleton(brush), disc(3)) > 0)

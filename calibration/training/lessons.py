@@ -14,7 +14,7 @@ from calibration.training.network import CrackNetwork, Screen, from_codes, refin
 from calibration.training.samples import Sampler
 from calibration.training.stock import BATCH, SAMPLE_PX
 from calibration.training.verifier import Verifier
-from edge.vision.contrast import CELL_PX
+from edge.vision.contrast import to_cells
 from edge.vision.network import OWN_CELLS, SQUARE_PX, patch_cells
 
 REFINED_SQUARES = 128  # of each sample: those on a crack, then the likeliest others
@@ -33,9 +33,7 @@ def second_round(network: CrackNetwork, screen: Screen, sampler: Sampler, steps:
         crack_losses, presence = _crack_losses(network, codes, labels)
         return [crack_losses, screen_losses(logits, presence)]
 
-    return Lesson(
-        nn.ModuleList([network, screen]), losses, partial(draw_mixed, sampler), steps * 2 // 3, 2e-3
-    )
+    return Lesson(nn.ModuleList([network, screen]), losses, partial(draw_mixed, sampler), 2 * steps, 2e-3)
 
 
 def verifying(verifier: Verifier, sampler: Sampler, steps: int) -> Lesson:
@@ -46,14 +44,14 @@ def verifying(verifier: Verifier, sampler: Sampler, steps: int) -> Lesson:
             )
         return [plot_losses(logits, labels)]
 
-    return Lesson(verifier, losses, partial(draw_mixed, sampler), steps * 2 // 5, 1e-3, muon=False)
+    return Lesson(verifier, losses, partial(draw_mixed, sampler), steps, 1e-3, muon=False)
 
 
 def _crack_losses(network: CrackNetwork, codes: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
     """With the trunk's map of presence."""
     cells, labels = _by_cell(codes), _by_cell(labels).flatten(1, 2)
     side = SAMPLE_PX // SQUARE_PX
-    patches = torch.from_numpy(patch_cells(*np.divmod(np.arange(side**2), side), cells.shape[1:]))
+    patches = torch.from_numpy(patch_cells(*np.divmod(np.arange(side**2), side), tuple(cells.shape[1:3])))
     labels = labels.index_select(1, patches[:, OWN_CELLS].flatten()).view(BATCH, side**2, -1)
     with _mixed_precision():
         maps = network.trunk(from_codes(cells).permute(0, 3, 1, 2))
@@ -71,7 +69,8 @@ def _crack_losses(network: CrackNetwork, codes: Tensor, labels: Tensor) -> tuple
 
 
 def _by_cell(pictures: Tensor) -> Tensor:
-    return functional.pixel_unshuffle(pictures, CELL_PX).permute(0, 2, 3, 1).contiguous()
+    cells = to_cells(pictures.contiguous().numpy().reshape(-1, SAMPLE_PX))
+    return torch.from_numpy(cells.reshape(len(pictures), -1, *cells.shape[1:]))
 
 
 def _mixed_precision() -> torch.autocast:

@@ -62,10 +62,7 @@ def _stem(stride_cells: int, directions: int) -> nn.Sequential:
 
 
 class Screen(nn.Module):
-    """Cells of local contrast in; for each plot, the logit that a crack touches it.
-
-    onnxruntime's int8 kernels make 64 channels at a time, so fewer would be no quicker.
-    """
+    """Cells of local contrast in; for each plot, the logit that a crack touches it."""
 
     def __init__(self) -> None:
         super().__init__()

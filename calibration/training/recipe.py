@@ -1,6 +1,7 @@
 """The whole way from labelled pictures to a model: networks, int8 export, head."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -18,6 +19,7 @@ from calibration.training.fitting import fit
 from calibration.training.hard_samples import draw_mixed, draw_plain
 from calibration.training.labels import UNSURE
 from calibration.training.network import CrackNetwork, Screen
+from calibration.training.review import reviewed
 from calibration.training.samples import Sampler
 from calibration.training.stock import SAMPLE_PX
 from calibration.training.verifier import Verifier
@@ -31,7 +33,7 @@ RANGE_PICTURES = 200
 HEAD_SAMPLE_PX = 384
 HEAD_CRACKED_SHARE = 0.25  # most of a structure is sound, and `confidence` has to know it
 HEAD_PLAIN_SHARE = 0.05  # or the head would take every even, dark line for a cable
-STEPS_PER_HEAD_SAMPLE = 3
+HEAD_SAMPLES_PER_STEP = 2 / 3
 FEWEST_HEAD_SAMPLES = 300
 THRESHOLD = 0.5
 
@@ -57,11 +59,14 @@ def train(
         task = progress.add_task(name, total=lesson.steps)
         for step in fit(lesson, seed + number, checkpoint):
             progress.update(task, completed=step)
+        if number == 0:
+            for sampler in samplers:
+                sampler.relabel(partial(reviewed, network.trunk))
 
     rng = np.random.default_rng(seed)
     typical = [samplers[0].draw(rng, SAMPLE_PX, True).grey for _ in range(RANGE_PICTURES)]
     int8, unquantised = (export(screen, network, verifier, typical, int8=int8) for int8 in (True, False))
-    count = max(steps // STEPS_PER_HEAD_SAMPLE, FEWEST_HEAD_SAMPLES)
+    count = max(round(steps * HEAD_SAMPLES_PER_STEP), FEWEST_HEAD_SAMPLES)
     pictures = _head_pictures(rng, examples, samplers, count)
     cases = CaseFinder(int8).cases_in(progress.track(pictures, len(examples) + count, description="Head"))
     if len(set(cases.true)) < 2:

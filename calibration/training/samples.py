@@ -1,7 +1,7 @@
 """Training pictures: real and drawn cracks, on real and drawn surfaces, among clutter, through a camera."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import cv2
 import numpy as np
@@ -11,22 +11,32 @@ from calibration.datasets import Example
 from calibration.training.camera import photograph
 from calibration.training.fractures import add_fracture
 from calibration.training.labels import CRACK, SOUND, UNSURE, Labelled, label_pixels
-from calibration.training.textures import aggregate, grit
+from calibration.training.textures import aggregate, grit, roughness
 from edge.records.arrays import Floats, Grey
 from edge.records.tiles import TILE_PX
-from edge.synthetic.clutter import PAINTERS, Painter
+from edge.synthetic.clutter import PAINTERS, Painter, marks
 from edge.synthetic.noise import log_uniform
 
 Shelves = list[list[Labelled]]
+
+_WEAR = (marks.scratches, marks.gouges, marks.board_grain)
+_ROUGHEST_WORN = 0.045  # bare sand and gravel keep no fine mark, so a fine line on them is a crack
 
 
 class Sampler:
     """Draws from each labelled folder about equally, however many pictures it holds."""
 
     def __init__(self, examples: Iterable[Example]) -> None:
+        self._pictures = [(example.folder, label_pixels(example)) for example in examples]
+        self._shelve()
+
+    def relabel(self, change: Callable[[Labelled], Labelled]) -> None:
+        self._pictures = [(folder, change(picture)) for folder, picture in self._pictures]
+        self._shelve()
+
+    def _shelve(self) -> None:
         shelves: dict[tuple[str, object], list[Labelled]] = defaultdict(list)
-        for example in examples:
-            picture = label_pixels(example)
+        for folder, picture in self._pictures:
             kind = (
                 "sound"
                 if not picture.labels.any()
@@ -34,7 +44,7 @@ class Sampler:
                 if picture.labels.max() == CRACK
                 else "vague"
             )
-            shelves[kind, example.folder].append(picture)
+            shelves[kind, folder].append(picture)
         self._sound, self._traced, self._vague = (
             [shelf for (its_kind, _), shelf in shelves.items() if its_kind == kind]
             for kind in ("sound", "traced", "vague")
@@ -115,6 +125,8 @@ def cut(rng: Generator, source: Labelled, size_px: int) -> tuple[Floats, Grey]:
 def add_clutter(
     rng: Generator, picture: Floats, labels: Grey, count: int, painters: Sequence[Painter] = PAINTERS
 ) -> None:
+    if count and roughness(picture, 2) > _ROUGHEST_WORN:
+        painters = [painter for painter in painters if painter not in _WEAR]
     for index in rng.integers(len(painters), size=count):
         hidden = painters[index](rng, picture)
         if hidden is not None:

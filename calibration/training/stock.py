@@ -12,8 +12,8 @@ from edge.records.arrays import Indices
 from edge.vision.contrast import local_contrast
 
 SAMPLE_PX = 192
-BATCH = 16
-FRESH_PER_STEP = 5  # drawing a sample costs as much as learning from it, so each is shown a few times
+BATCH = 32
+FRESH_PER_STEP = 8  # drawing a sample costs as much as learning from it, so each is shown a few times
 SLOTS = 4000
 CRACKED_SHARE = 0.65
 

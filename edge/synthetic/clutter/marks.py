@@ -156,6 +156,29 @@ def gouges(rng: Generator, picture: Floats) -> None:
         )
 
 
+def drag_marks(rng: Generator, picture: Floats) -> None:
+    """Of something pushed about in jerks: smooth, faint strokes that follow on, overlap and cross."""
+    size_px, heading_rad = len(picture), rng.uniform(0, 2 * np.pi)
+    place_px, width_px, paths = rng.uniform(0, size_px, 2), rng.uniform(0.8, 2.8), []
+    for _ in range(rng.integers(2, 6)):
+        path = arc(rng, size_px, rng.uniform(25, 110), heading_rad, log_uniform(rng, 0.1, 0.9))
+        paths.append((path - path[rng.integers(12)] + place_px).astype(np.float32))
+        place_px, heading_rad = paths[-1][-1] + rng.normal(0, 2, 2), heading_rad + rng.normal(0, 0.5)
+    bed = np.clip(0.85 + 0.25 * clouds(rng, picture.shape, rng.uniform(5, 25)), 0, 1.3)
+    picture *= 1 - log_uniform(rng, 0.12, 0.45) * bed * cv2.blur(strokes(size_px, paths, width_px), (2, 2))
+
+
+def scabs(rng: Generator, picture: Floats) -> None:
+    """A shallow spall or a splash of mortar: a rough island, lit along one shore and shaded along another."""
+    size_px, width_px = len(picture), log_uniform(rng, 10, 70)
+    path = arc(rng, size_px, width_px * rng.uniform(0.5, 7), rng.uniform(0, np.pi), 0.5)
+    body = cv2.blur(strokes(size_px, [path], width_px), (int(width_px),) * 2)
+    island = np.clip((body * (1 + 0.35 * clouds(rng, picture.shape, width_px / 2)) - 0.4) * 15, 0, 1)
+    relief = island * (1 + rng.uniform(0.05, 0.3) * clouds(rng, picture.shape, rng.uniform(4, 10)))
+    slope = np.clip(relief - shifted(rng, relief, rng.uniform(1, 3.5)), -rng.uniform(0.1, 0.8), 1)
+    picture *= (1 + rng.uniform(-0.2, 0.25) * island) * (1 - log_uniform(rng, 0.15, 0.65) * slope)
+
+
 def board_grain(rng: Generator, picture: Floats) -> None:
     """The imprint of timber shuttering: contours that flow along the board."""
     flow = blotches(rng, picture.shape, rng.uniform(25, 70), rng.uniform(3, 9))
