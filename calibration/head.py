@@ -9,6 +9,7 @@ import xgboost
 from numpy.typing import NDArray
 
 from calibration.scores import TRUE_SHARE, near_label
+from calibration.training.labels import UNSURE
 from edge.records.arrays import Floats, Grey, Indices, Mask
 from edge.vision.candidates import find_candidates
 from edge.vision.network import Network
@@ -45,7 +46,10 @@ class CaseFinder:
         return Cases(*(np.concatenate(column) for column in zip(*found, strict=True)))
 
     def _described(self, grey: Grey, mask: Mask | None, pool: Executor) -> tuple[Floats, NDArray[np.bool_]]:
-        """A picture without a mask has a crack somewhere: its strongest candidate stands for it."""
+        """A picture without a mask has a crack somewhere: its strongest candidate stands for it.
+
+        A candidate that lies where the mask is UNSURE is no case.
+        """
         candidates = find_candidates(self._network.respond(grey, pool), grey.shape)
         descriptions = describe(candidates)
         every = np.ones(len(descriptions), bool)
@@ -54,9 +58,12 @@ class CaseFinder:
             return descriptions[np.argsort(descriptions[:, _EVIDENCE])[-1:]], every[-1:]
         x_px, y_px, cells = candidates.cells.pixels(candidates.cells.codes > NEAR_CODE)
         owners = candidates.owners[cells]
-        return descriptions, np.bincount(owners, near_label(mask)[y_px, x_px]) > TRUE_SHARE * np.bincount(
-            owners
+        true, perhaps = (
+            np.bincount(owners, near_label(label.view(np.uint8))[y_px, x_px])
+            > TRUE_SHARE * np.bincount(owners)
+            for label in (mask > UNSURE, mask > 0)
         )
+        return descriptions[true == perhaps], true[true == perhaps]
 
 
 def fit_head(

@@ -17,14 +17,13 @@ from calibration.training import lessons
 from calibration.training.export import export
 from calibration.training.fitting import fit
 from calibration.training.hard_samples import draw_mixed, draw_plain
-from calibration.training.labels import UNSURE
+from calibration.training.labels import UNSURE, Labelled
 from calibration.training.network import CrackNetwork, Screen
 from calibration.training.review import reviewed
 from calibration.training.samples import Sampler
 from calibration.training.stock import SAMPLE_PX
 from calibration.training.verifier import Verifier
 from edge.errors import InputError
-from edge.records.arrays import Grey, Mask
 from edge.vision.head import HEAD_FILE
 from edge.vision.model_folder import Model
 
@@ -67,8 +66,10 @@ def train(
     typical = [samplers[0].draw(rng, SAMPLE_PX, True).grey for _ in range(RANGE_PICTURES)]
     int8, unquantised = (export(screen, network, verifier, typical, int8=int8) for int8 in (True, False))
     count = max(round(steps * HEAD_SAMPLES_PER_STEP), FEWEST_HEAD_SAMPLES)
-    pictures = _head_pictures(rng, examples, samplers, count)
-    cases = CaseFinder(int8).cases_in(progress.track(pictures, len(examples) + count, description="Head"))
+    pictures = progress.track(_head_pictures(rng, samplers, count), len(examples) + count, description="Head")
+    cases = CaseFinder(int8).cases_in(
+        (each.grey, None if (each.labels == UNSURE).all() else each.labels) for each in pictures
+    )
     if len(set(cases.true)) < 2:
         raise InputError(f"the network learnt too little in {steps} steps to fit a head; raise --steps")
     head = {HEAD_FILE: fit_head(cases.descriptions, cases.true, seed)}
@@ -80,14 +81,12 @@ def train(
     return model
 
 
-def _head_pictures(
-    rng: Generator, examples: Sequence[Example], samplers: Sequence[Sampler], count: int
-) -> Iterator[tuple[Grey, Mask | None]]:
-    yield from (example.read() for example in examples)
+def _head_pictures(rng: Generator, samplers: Sequence[Sampler], count: int) -> Iterator[Labelled]:
+    for sampler in samplers:
+        yield from sampler.photographs
     for number in range(count):
         sampler = samplers[number % 2]
         if rng.random() < HEAD_PLAIN_SHARE:
-            sample = draw_plain(sampler, rng, HEAD_SAMPLE_PX)
+            yield draw_plain(sampler, rng, HEAD_SAMPLE_PX)
         else:
-            sample = draw_mixed(sampler, rng, HEAD_SAMPLE_PX, rng.random() < HEAD_CRACKED_SHARE)
-        yield sample.grey, None if (sample.labels == UNSURE).all() else sample.labels
+            yield draw_mixed(sampler, rng, HEAD_SAMPLE_PX, rng.random() < HEAD_CRACKED_SHARE)

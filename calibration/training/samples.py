@@ -30,6 +30,10 @@ class Sampler:
         self._pictures = [(example.folder, label_pixels(example)) for example in examples]
         self._shelve()
 
+    @property
+    def photographs(self) -> list[Labelled]:
+        return [picture for _, picture in self._pictures]
+
     def relabel(self, change: Callable[[Labelled], Labelled]) -> None:
         self._pictures = [(folder, change(picture)) for folder, picture in self._pictures]
         self._shelve()
