@@ -69,6 +69,25 @@ def distant_crack(rng: Generator, picture: Floats) -> tuple[list[DrawnCrack], Fl
     return [crack], gap
 
 
+def gaping_crack(rng: Generator, picture: Floats) -> tuple[list[DrawnCrack], Floats]:
+    """Its edges have crumbled into bays and necks, so that each stretch alone could pass for a hole."""
+    size_px, width_px = len(picture), log_uniform(rng, 5, 70)
+    heading_rad, wander, spread = rng.uniform(0, 2 * np.pi), rng.uniform(0.1, 0.24), rng.uniform(0.25, 0.6)
+    crack = grow_crack(rng, np.zeros(2, np.float32), heading_rad, 2.2 * size_px, width_px, wander, spread)
+    crack.path_px[:] += rng.uniform(0.1, 0.9, 2) * size_px - crack.path_px[len(crack.path_px) // 2]
+    softened = cv2.blur(
+        opening(picture.shape, [crack]).astype(np.float32) / 255, (int(width_px / 2) | 1,) * 2
+    )
+    stones = np.clip((picture - picture.mean()) / (picture.std() + 1), -2, 2)
+    crumbs = (
+        rng.uniform(0.2, 0.5) * clouds(rng, picture.shape, 0.6 * width_px) - rng.uniform(0, 0.25) * stones
+    )
+    gap = np.clip((softened * (1 + crumbs) - 0.45) * log_uniform(rng, 3, 12) + 0.5, 0, 1)
+    depth = rng.uniform(0.6, 1) * (1 + rng.uniform(0, 0.2) * clouds(rng, picture.shape, width_px))
+    picture *= 1 - gap * np.clip(depth, 0.4, 0.97)
+    return [crack], gap
+
+
 def silted_crack(rng: Generator, picture: Floats) -> tuple[list[DrawnCrack], Floats]:
     """Filled with sand and dirt: a dull band as rough as the surface, open only here and there."""
     cracks = _branching(rng, len(picture), log_uniform(rng, 3, 16))

@@ -19,12 +19,12 @@ from edge.vision.contrast import CELL_PX
 Kind = Callable[[Sampler, Generator, int, bool], Labelled]
 
 _FRACTURES: tuple[fractures.Fracture, ...] = (
-    *[fractures.worn_crack, fractures.straight_crack] * 2,
+    *[fractures.worn_crack, fractures.straight_crack, fractures.gaping_crack] * 2,
     fractures.silted_crack,
     fractures.stained_crack,
     fractures.clean_break,
 )
-_ON_GRAVEL = (*[fractures.distant_crack] * 5, fractures.silted_crack, *_FRACTURES)
+_ON_GRAVEL = (*[fractures.distant_crack] * 5, fractures.silted_crack, fractures.gaping_crack, *_FRACTURES)
 _LOOK_ALIKES: tuple[Painter, ...] = (
     *[objects.vegetation, marks.chipped_joint, marks.dark_patch, marks.scabs, objects.plain_line] * 2,
     objects.background,

@@ -9,7 +9,7 @@ from edge.vision.response import NEAR_CODE
 
 # The network's logits also hold its doubt that this is a crack at all, which the head has since settled.
 # So the edge lies at this share of the way up to the logit of the crack's middle, but above mere whiskers.
-_EDGE_SHARE, _LEAST_RISE = 0.4, 20
+_EDGE_SHARE, _LEAST_RISE = 0.5, 36
 _EDGE_CODES = (NEAR_CODE + np.maximum(_EDGE_SHARE * (np.arange(256) - NEAR_CODE), _LEAST_RISE)).astype(
     np.uint8
 )
