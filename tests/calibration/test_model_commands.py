@@ -117,7 +117,7 @@ def test_adapt_learns_that_a_sites_sealed_cracks_do_not_count(tmp_path):
 
 def test_train_makes_a_model_that_finds_cracks_in_int8_as_in_float(sorted_folder, tmp_path):
     pytest.importorskip("torch", reason="needs the train extra")
-    calibrate("train", sorted_folder, "--out", tmp_path / "out", "--steps", 300)
+    calibrate("train", sorted_folder, "--out", tmp_path / "out", "--steps", 100)
     for model in tmp_path / "out", tmp_path / "out" / "float":
         assert calibrate("evaluate", sorted_folder, "--model", model, "--json")["accuracy"] > 0.9
 
