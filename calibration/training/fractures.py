@@ -58,7 +58,7 @@ def distant_crack(rng: Generator, picture: Floats) -> tuple[list[DrawnCrack], Fl
     size_px, width_px = len(picture), log_uniform(rng, 1.2, 3.5)
     span_px, wander = size_px * log_uniform(rng, 0.4, 1.6), rng.uniform(0.03, 0.11)
     crack = grow_crack(rng, np.zeros(2, np.float32), rng.uniform(0, 2 * np.pi), span_px, width_px, wander)
-    crack.path_px[:] += rng.uniform(0.05, 0.95, 2) * size_px - crack.path_px[len(crack.path_px) // 2]
+    _move_middle(crack, rng.uniform(0.05, 0.95, 2) * size_px)
     gap = opening(picture.shape, [crack]).astype(np.float32) / 255
     shade = min(_least_visible(picture, width_px) * log_uniform(rng, 1.2, 2.4), 0.8) * gap
     shade *= np.clip(1 + rng.uniform(0.1, 0.5) * clouds(rng, picture.shape, rng.uniform(8, 40)), 0.1, 1.2)
@@ -74,14 +74,13 @@ def gaping_crack(rng: Generator, picture: Floats) -> tuple[list[DrawnCrack], Flo
     size_px, width_px = len(picture), log_uniform(rng, 5, 70)
     heading_rad, wander, spread = rng.uniform(0, 2 * np.pi), rng.uniform(0.1, 0.24), rng.uniform(0.25, 0.6)
     crack = grow_crack(rng, np.zeros(2, np.float32), heading_rad, 2.2 * size_px, width_px, wander, spread)
-    crack.path_px[:] += rng.uniform(0.1, 0.9, 2) * size_px - crack.path_px[len(crack.path_px) // 2]
+    _move_middle(crack, rng.uniform(0.1, 0.9, 2) * size_px)
     softened = cv2.blur(
         opening(picture.shape, [crack]).astype(np.float32) / 255, (int(width_px / 2) | 1,) * 2
     )
-    stones = np.clip((picture - picture.mean()) / (picture.std() + 1), -2, 2)
-    crumbs = (
-        rng.uniform(0.2, 0.5) * clouds(rng, picture.shape, 0.6 * width_px) - rng.uniform(0, 0.25) * stones
-    )
+    crumbs = rng.uniform(0.2, 0.5) * clouds(rng, picture.shape, 0.6 * width_px) - rng.uniform(
+        0, 0.25
+    ) * _stones(picture)
     gap = np.clip((softened * (1 + crumbs) - 0.45) * log_uniform(rng, 3, 12) + 0.5, 0, 1)
     depth = rng.uniform(0.6, 1) * (1 + rng.uniform(0, 0.2) * clouds(rng, picture.shape, width_px))
     picture *= 1 - gap * np.clip(depth, 0.4, 0.97)
@@ -125,7 +124,7 @@ def worn_crack(rng: Generator, picture: Floats, straight: bool = False) -> tuple
     if width_px > 3 and rng.random() < 0.85:
         chips = clouds(rng, picture.shape, max(4, width_px / 2)) * rng.uniform(0, 0.5)
         if rng.random() < 0.5:  # the break runs around the stones
-            chips -= np.clip((picture - picture.mean()) / (picture.std() + 1), -2, 2) * rng.uniform(0, 0.3)
+            chips -= _stones(picture) * rng.uniform(0, 0.3)
         softened = cv2.blur(gap, (int(width_px / 3) * 2 + 1,) * 2)
         gap = np.clip((softened * (1 + chips) - 0.45) * (1 + width_px / 3) + 0.5, 0, 1) * (softened > 0.02)
 
@@ -165,9 +164,18 @@ def _branching(rng: Generator, size_px: int, width_px: float) -> list[DrawnCrack
     span_px = size_px * (2.2 if width_px > 12 else 1.6 if rng.random() < 0.7 else rng.uniform(0.45, 1.2))
     wander, spread = rng.uniform(0.06, 0.24), rng.uniform(0.05, 0.45 if width_px < 30 else 0.3)
     trunk = grow_crack(rng, np.zeros(2, np.float32), heading_rad, span_px, width_px, wander, spread)
-    trunk.path_px[:] += rng.uniform(0.03, 0.97, 2) * size_px - trunk.path_px[len(trunk.path_px) // 2]
+    _move_middle(trunk, rng.uniform(0.03, 0.97, 2) * size_px)
     branch_count = rng.choice([0, 0, 0, 0, 1, 1, 2, 4])
     return [trunk, *(grow_branch(rng, trunk, rng.uniform(25, 170), wander) for _ in range(branch_count))]
+
+
+def _move_middle(crack: DrawnCrack, to_px: np.ndarray) -> None:
+    crack.path_px[:] += to_px - crack.path_px[len(crack.path_px) // 2]
+
+
+def _stones(picture: Floats) -> Floats:
+    """How far each pixel stands out from the surface, in its spreads. A break runs around the pale ones."""
+    return np.asarray(np.clip((picture - picture.mean()) / (picture.std() + 1), -2, 2))
 
 
 def _straightened(rng: Generator, crack: DrawnCrack) -> DrawnCrack:

@@ -46,7 +46,7 @@ def command(
         from edge.survey.grades import Grades
         from edge.survey.output import replacing
 
-    config = config_with(config_file, {"data": data})
+        config = config_with(config_file, {"data": data})
 
     def export(db: "Database", folder: Path) -> list[str]:
         job = Job.of(db, survey, element, decimal_comma, Grades(config.severity.known))
