@@ -208,6 +208,95 @@ def test_a_missing_picture_spoils_only_its_own_entry(screen):
     expect(screen.page.locator(".notice")).to_be_hidden()
 
 
+def test_reviews_that_cannot_be_saved_are_taken_back_and_the_page_recovers(screen):
+    screen.log([photo(1, 8), photo(2, 4)])
+    screen.open("cracks")
+    expect(screen.panel).to_contain_text("1.png")
+    screen.page.route("**/api/**", lambda route: route.abort())
+    screen.press("n")
+    screen.answer("wet")
+    screen.press("c")
+    expect(screen.page.locator("#banner")).to_contain_text("No contact")
+    expect(screen.panel).to_contain_text("cannot be shown")
+    expect(screen.page.locator("#toast")).to_contain_text("Not saved")
+    expect(screen.rows.first).not_to_contain_text(re.compile("confirmed|✎"))
+    screen.page.unroute("**/api/**")
+    expect(screen.panel).to_contain_text("2.png")
+    screen.press("k", "n")
+    expect(screen.page.locator("dialog input")).to_have_value("wet")
+    screen.press("Enter")
+    assert [(crack.review, crack.note) for crack in screen.saved()] == [
+        ("unreviewed", "wet"),
+        ("unreviewed", ""),
+    ]
+
+
+def test_a_decision_made_while_its_picture_loads_is_not_overruled(screen):
+    screen.log([photo(1, 8)], script=Script(copies=2))
+    held = []
+    screen.page.route("**/api/picture*", lambda route: held.append(route))
+    with screen.page.expect_response("**/api/frame?*"):
+        screen.open("cracks")
+    with screen.page.expect_response("**/api/frame?*"):
+        screen.rows.last.click()
+    screen.press("c")
+    expect(screen.page.locator("#progress")).to_have_text("1 of 2 reviewed")
+    for route in held:
+        route.continue_()
+    expect(screen.panel).to_contain_text("2 cracks in this picture")
+    screen.press("Shift+X")
+    assert [crack.review for crack in screen.saved()] == ["rejected", "confirmed"]
+
+
+def test_a_frame_beyond_the_loaded_list_stays_on_show(screen):
+    far, *_ = screen.log([photo(0), *(photo(n, dark=True) for n in range(1, 101))])
+    screen.open("frames", frame=far["frame"])
+    expect(screen.panel.locator(".source")).to_have_text("0.png")
+    screen.log([photo(101, 4)])
+    expect(screen.rows.first).to_contain_text("101.png")
+    assert far["frame"] in screen.page.url
+
+
+def test_the_list_keeps_its_place_when_the_selected_row_leaves_it(screen):
+    screen.log([photo(n, 12 - 2 * n) for n in range(3)])
+    screen.open("cracks")
+    expect(screen.rows).to_have_count(3)
+    screen.press("j")
+    expect(screen.panel).to_contain_text("1.png")
+    screen.press("Shift+X")
+    screen.saved()
+    screen.log([photo(3, 3)])
+    expect(screen.rows.last).to_contain_text("3.png")
+    screen.press("j")
+    expect(screen.panel).to_contain_text("2.png")
+
+
+def test_a_filter_that_no_longer_matches_is_shown_and_can_be_cleared(screen):
+    screen.log([photo(1, 8)])
+    screen.open("cracks", severity="")
+    expect(screen.page.get_by_label("Severity").locator(":checked")).to_have_text("No severity")
+    screen.page.get_by_label("Severity").select_option(label="Any severity")
+    expect(screen.rows).to_have_count(1)
+
+
+def test_cancelling_the_distance_puts_the_ruler_away(screen):
+    screen.log([photo(1)])
+    screen.open("frames")
+    expect(screen.panel).to_contain_text("1.png")
+    screen.press("s")
+    screen.click_picture(12, 30)
+    screen.click_picture(212, 30)
+    screen.page.get_by_role("button", name="Cancel").click()
+    expect(screen.page.locator(".hint")).to_be_hidden()
+
+
+def test_a_page_opened_before_its_survey_began_fills_in(screen):
+    screen.open("frames")
+    expect(screen.page.locator("main")).to_contain_text("holds no survey")
+    screen.log([photo(1)])
+    expect(screen.panel).to_contain_text("1.png")
+
+
 def test_names_and_notes_stay_text(screen):
     screen.survey = markup = '<b id="planted">a & b?c=#%20 "ü"'
     screen.log([photo(1, 4, f"{markup}/{markup}!/{markup}.png")])

@@ -69,7 +69,7 @@ export function openDialog(title, ...content) {
 }
 
 /** Asks for one line. `onAnswer` may return a complaint, and the question then stays open. */
-export function ask({ title, hint, value = "", maxLength = 100 }, onAnswer) {
+export function ask({ title, hint, value = "", maxLength = 100, onCancel = null }, onAnswer) {
   const input = el("input", { value, maxLength, ariaLabel: title });
   const complaint = el("p.complaint");
   const onsubmit = (event) => {
@@ -78,13 +78,13 @@ export function ask({ title, hint, value = "", maxLength = 100 }, onAnswer) {
     if (!complaint.textContent) dialog.close();
   };
   const buttons = [
-    button("Cancel", "Esc", () => dialog.close()),
+    button("Cancel", "Esc", () => (dialog.close(), onCancel?.())),
     el("button.primary", "Save", el("kbd", "Enter")),
   ];
   const dialog = openDialog(
     title,
     el("form", { onsubmit }, el("p", hint), input, complaint, el(".buttons", buttons)),
   );
+  dialog.oncancel = onCancel;
   input.select();
-  return dialog;
 }

@@ -12,6 +12,7 @@ export class List {
   #complete = true;
   #loads = 0;
   #growing = false;
+  #gap = 0; // where the selected row would be, if the list lacks it
 
   /** `load(limit)` fetches the first rows; `key`, `render` and `onSelect` take a row. */
   constructor({ load, key, render, onSelect, nothing }) {
@@ -21,16 +22,21 @@ export class List {
     Object.assign(this.keys, { ArrowDown: this.keys.j, ArrowUp: this.keys.k });
   }
 
-  /** Starts again from the top, and selects the row with this key or else the first. */
-  async open(wanted) {
+  /** Starts again from the top, and selects the row with this key, else `standIn`, else the first. */
+  async open(wanted, standIn) {
     if (!(await this.#fetch(PAGE, (rows) => rows))) return;
-    this.node.scrollTop = 0;
-    this.select(this.find(wanted) ?? this.rows[0] ?? null);
+    this.node.scrollTop = this.#gap = 0;
+    this.select(this.find(wanted) ?? standIn ?? this.rows[0] ?? null);
   }
 
   /** Takes in what has changed, and leaves the selection where it is. */
   async refresh() {
-    if (!(await this.#fetch(Math.max(PAGE, this.rows.length), (rows) => rows))) return;
+    const keepingPlace = (rows) => {
+      const above = new Set(this.rows.slice(0, this.#index ?? this.#gap).map(this.key));
+      this.#gap = rows.findLastIndex((row) => above.has(this.key(row))) + 1;
+      return rows;
+    };
+    if (!(await this.#fetch(Math.max(PAGE, this.rows.length), keepingPlace))) return;
     if (this.selected) this.mark(this.find(this.key(this.selected)) ?? this.selected, false);
     else if (this.rows.length) this.select(this.rows[0]);
   }
@@ -54,7 +60,8 @@ export class List {
 
   /** False at either end. */
   move(step) {
-    const next = this.rows[this.rows.indexOf(this.selected) + step];
+    const from = this.#index ?? (step > 0 ? this.#gap - 1 : this.#gap);
+    const next = this.rows[from + step];
     if (next) this.select(next);
     return Boolean(next);
   }
@@ -62,6 +69,12 @@ export class List {
   update(key, changes) {
     const row = this.find(key);
     if (row) fill(this.#nodes.get(key), this.render(Object.assign(row, changes)));
+  }
+
+  /** Of the selected row. Null if the list lacks it. */
+  get #index() {
+    const row = this.selected && this.find(this.key(this.selected));
+    return row ? this.rows.indexOf(row) : null;
   }
 
   async #growIfNear() {

@@ -26,6 +26,9 @@ const [main, nav, picker, progress, banner] = ["main", "nav", "#survey", "#progr
 );
 
 let log, page, pulse, summary;
+let outOfTouch = false;
+
+const showFailure = (error) => toast(error.message, { failure: true });
 
 async function readLog() {
   log = await get("log");
@@ -50,7 +53,9 @@ async function openPage() {
   try {
     await page.open();
   } catch (error) {
-    if (page === opened) fill(main, empty("This page cannot be shown", error.message));
+    if (page !== opened) return;
+    fill(main, empty("This page cannot be shown", error.message));
+    page = { failed: true, update: openPage };
     return;
   }
   if (!summary) await readSummary();
@@ -58,7 +63,7 @@ async function openPage() {
 
 async function readSummary() {
   const { survey } = currentRoute();
-  const read = nav.children.length > 0 && (await get("summary", { survey }));
+  const read = nav.children.length > 0 && !page.failed && (await get("summary", { survey }));
   if (read && survey === currentRoute().survey) showSummary(read);
 }
 
@@ -81,29 +86,36 @@ function showBanner(trouble) {
 
 async function watch() {
   const before = pulse;
-  pulse = await get("pulse");
+  try {
+    pulse = await get("pulse");
+  } catch (error) {
+    outOfTouch = true;
+    return showBanner(`No contact: ${error.message}.`);
+  }
   const changed = (key) => pulse[key] !== before[key];
+  const listed = changed("frames") || outOfTouch;
+  outOfTouch = false;
   showBanner();
   if (pulse.merge.error && pulse.merge.failures !== before.merge.failures)
     toast(pulse.merge.error, { failure: true });
-  if (changed("frames")) await readLog();
+  if (listed) await readLog();
   if (changed("merged_at")) {
     summary = null;
     await openPage();
-  } else if (changed("frames") || changed("reviews")) {
-    await page.update({ listed: changed("frames") });
+  } else if (listed || changed("reviews")) {
+    await page.update({ listed });
     await readSummary();
   }
 }
 
 async function watchForEver() {
   const started = performance.now();
-  if (!document.hidden) await watch().catch((error) => showBanner(`No contact: ${error.message}.`));
+  if (!document.hidden) await watch().catch(showFailure);
   // A rig that is slow to answer is left most of its time for capturing.
   setTimeout(watchForEver, Math.max(PULSE_MS, Math.min(4 * (performance.now() - started), 10 * PULSE_MS)));
 }
 
-addEventListener("unhandledrejection", ({ reason }) => toast(reason.message, { failure: true }));
+addEventListener("unhandledrejection", ({ reason }) => showFailure(reason));
 picker.onchange = () => (picker.blur(), go({ page: currentRoute().page, survey: picker.value }));
 document.querySelector("#help").onclick = showKeys;
 listen(() => ({

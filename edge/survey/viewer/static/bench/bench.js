@@ -7,7 +7,7 @@ import { around, nearestCrack, pathsOf, toRecord, toStage } from "./geometry.js"
 import { crackPanel, cracksPanel, framePanel, surfacePanel, toolbar } from "./inspector.js";
 import { paintOverlay, ring } from "./overlay.js";
 import { loadPicture } from "./picture.js";
-import { Reviewer } from "./reviewer.js";
+import { Reviewer, unsavedNotes } from "./reviewer.js";
 import { Pencil, Ruler } from "./tools.js";
 
 const CLOSE_ZOOM = 3;
@@ -18,6 +18,8 @@ export class Bench {
   crack = null; // the selected one, known before its sheet has arrived
   #wanted = null;
   #turn = 0;
+  #reviews = 0; // how many have been shown ahead of the server
+  #failed = false;
   #opened = Date.now(); // a new merge gives the same surface another mosaic
   #overlay = true;
   #tool = null;
@@ -37,12 +39,14 @@ export class Bench {
     });
     this.reviewer = new Reviewer({
       onChange: (id, changes) => {
+        this.#reviews += 1;
         const shown = [this.crack, ...(this.sheet?.cracks ?? [])];
         for (const crack of shown) if (crack?.id === id) Object.assign(crack, changes);
         onChange?.(id, changes);
         this.#render();
       },
-      onSettled: (again) => Promise.all([this.refresh(), again && relist()]),
+      // A failure to read must not take the place of the message about the review.
+      onSettled: (again) => Promise.allSettled([this.refresh(), again && relist()]),
       onUndo: (where) => this.#return(where),
     });
     this.stage.node.append(this.#notice, this.#hint);
@@ -88,14 +92,21 @@ export class Bench {
   async show(wanted) {
     const turn = ++this.#turn;
     [this.#wanted, this.crack] = [wanted, wanted?.crack?.number ? wanted.crack : null];
+    this.#failed = false;
     this.#setTool(null);
-    if (!wanted) return this.#blank();
+    if (!wanted) return this.#blank("Nothing selected");
     const query = wanted.frame ? { id: wanted.frame } : { id: wanted.surface, as_of: this.#opened };
     const url = address(wanted.frame ? "picture" : "mosaic", query);
     const isNew = url !== this.sheet?.url;
     this.stage.node.classList.toggle("loading", isNew);
-    const [sheet, image] = await Promise.all([this.#load(), isNew && loadPicture(url)]);
-    if (turn !== this.#turn) return;
+    const picture = isNew && loadPicture(url);
+    const sheet = await this.#load(picture).catch((error) => {
+      if (turn !== this.#turn) return;
+      this.#failed = true;
+      this.#blank("This picture cannot be shown", error.message);
+    });
+    if (!sheet) return;
+    const image = await picture;
     this.sheet = { ...sheet, url };
     this.crack = sheet.cracks.find(({ id }) => id === wanted.crack?.id) ?? null;
     if (isNew) {
@@ -111,9 +122,9 @@ export class Bench {
   }
 
   async refresh() {
-    const turn = this.#turn;
+    if (this.#failed && this.stage.node.isConnected) return this.show(this.#wanted);
     const sheet = this.#settled && (await this.#load());
-    if (!sheet || turn !== this.#turn) return;
+    if (!sheet) return;
     this.sheet = { ...sheet, url: this.sheet.url };
     this.crack = this.#selected ?? null;
     for (const { id, review, note, doubtful } of sheet.cracks)
@@ -153,18 +164,23 @@ export class Bench {
     return Boolean(this.sheet) && !this.stage.node.classList.contains("loading");
   }
 
-  #load() {
-    const { frame, surface } = this.#wanted;
-    return frame ? get("frame", { id: frame }) : get("surface", { survey: this.survey, id: surface });
+  /** The sheet, once `picture` has come too. Null if another has been asked for since. */
+  async #load(picture) {
+    const [turn, reviews, { frame, surface }] = [this.#turn, this.#reviews, this.#wanted];
+    const read = frame ? get("frame", { id: frame }) : get("surface", { survey: this.survey, id: surface });
+    const [sheet] = await Promise.all([read, picture]);
+    if (turn !== this.#turn) return null;
+    // It lacks a review made meanwhile, which Shift+X would then overrule.
+    return reviews === this.#reviews ? sheet : this.#load();
   }
 
-  #blank() {
-    this.sheet = null;
+  #blank(...why) {
+    this.sheet = this.crack = null;
     this.stage.setPlane([1, 1]);
     this.stage.node.classList.remove("loading");
     this.stage.redraw();
     fill(this.#notice);
-    fill(this.#panel, empty("Nothing selected"));
+    fill(this.#panel, empty(...why));
   }
 
   #render() {
@@ -226,7 +242,7 @@ export class Bench {
     const question = {
       title: `Note on ${crack.number}`,
       hint: "It goes into the report and the exports.",
-      value: crack.note,
+      value: unsavedNotes.get(crack.id) ?? crack.note,
     };
     ask({ ...question, maxLength: 2000 }, (note) => this.reviewer.annotate(crack, note));
   }

@@ -51,7 +51,8 @@ export class Ruler extends Tool {
 
   #askDistance() {
     const hint = `They are ${apart(...this.points).toFixed(0)} pixels apart. In millimetres, or add cm, m, in or ft.`;
-    const dialog = ask({ title: "Distance between the points", hint }, (text) => {
+    const onCancel = () => this.onDone(null);
+    ask({ title: "Distance between the points", hint, onCancel }, (text) => {
       const [, number, unit] =
         text
           .trim()
@@ -63,6 +64,5 @@ export class Ruler extends Tool {
       if (!(distance_mm > 0)) return "Give a length, such as 300 or 1.2 m.";
       this.onDone({ ends_px: this.points, distance_mm });
     });
-    dialog.oncancel = () => this.onDone(null);
   }
 }

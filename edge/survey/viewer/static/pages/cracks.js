@@ -81,10 +81,7 @@ export function cracksPage({ survey, crack, frame }) {
   return {
     nodes: [el(".side", controls, list.node), bench.nodes],
     keys: () => ({ ...list.keys, "/": () => search.focus(), ...bench.keys }),
-    async open() {
-      await list.open(crack);
-      if (crack && frame && !list.find(crack)) bench.show({ frame, crack: { id: crack } });
-    },
+    open: () => list.open(crack, crack && frame && { id: crack, frame_id: frame }),
     update: ({ listed }) => Promise.all([listed && list.refresh(), bench.refresh()]),
     onSummary(summary) {
       const grades = [...new Set(summary.cracks.map(({ severity }) => severity))];

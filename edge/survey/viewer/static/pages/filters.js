@@ -11,8 +11,13 @@ export function filters(onChange) {
     onChange();
   };
   return {
-    choice: (name, label, choices) =>
-      select(label, choices, currentRoute()[name], (value) => change(name, value)),
+    choice(name, label, choices) {
+      // A filter that nothing matches any more still applies, so it must show.
+      const chosen = currentRoute()[name];
+      const offered = choices.some(([value]) => value === chosen);
+      const all = offered ? choices : [...choices, [chosen, chosen || `No ${label.toLowerCase()}`]];
+      return select(label, all, chosen, (value) => change(name, value));
+    },
     typed(name, properties) {
       let timer;
       const input = el("input", {

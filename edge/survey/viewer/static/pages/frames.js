@@ -34,16 +34,12 @@ function render(frame) {
 }
 
 export function framesPage({ survey, frame }) {
-  let asked = frame; // it may lie further down than the list has loaded
   const list = new List({
     load: (limit) => get("frames", { ...currentRoute(), limit }),
     key: ({ frame_id }) => frame_id,
     onSelect: (row) => {
-      const id = asked ?? row?.frame_id;
-      if (id !== row?.frame_id) list.mark(null);
-      asked = null;
-      remember({ frame: id });
-      bench.show(id && { frame: id });
+      remember({ frame: row?.frame_id });
+      bench.show(row && { frame: row.frame_id });
     },
     render,
     nothing: () => empty("No frame matches", "Loosen the filters to see more."),
@@ -66,7 +62,7 @@ export function framesPage({ survey, frame }) {
   return {
     nodes: [el(".side", el(".filters", search, choices), list.node), bench.nodes],
     keys: () => ({ ...list.keys, "/": () => search.focus(), ...bench.keys }),
-    open: () => list.open(frame),
+    open: () => list.open(frame, frame && { frame_id: frame }), // it may lie beyond the rows loaded
     async update({ listed }) {
       const following = currentRoute().order === "newest" && list.selected === list.rows[0] && bench.idle;
       await Promise.all([listed && list.refresh(), bench.refresh()]);
