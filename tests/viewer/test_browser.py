@@ -301,6 +301,7 @@ def test_names_and_notes_stay_text(screen):
     screen.survey = markup = '<b id="planted">a & b?c=#%20 "ü"'
     screen.log([photo(1, 4, f"{markup}/{markup}!/{markup}.png")])
     screen.page.goto(screen.url)
+    expect(screen.page.locator("tr", has_text=markup)).to_contain_text(re.compile("1 CS2.*0 of 1 reviewed"))
     screen.page.get_by_role("link", name=markup).click()
     expect(screen.rows).to_contain_text([f"{markup}! · {markup}.png"])
     screen.press("n")

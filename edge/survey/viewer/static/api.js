@@ -1,13 +1,14 @@
 // Writes go one at a time, and reads wait for them, so a quick typist's decisions land in order.
 
+import { queryString } from "./route.js";
+
 let writes = Promise.resolve();
 let unsaved = 0;
 
 addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 
 export function address(path, query = {}) {
-  const given = Object.entries(query).filter(([, value]) => value !== null && value !== undefined);
-  return `/api/${path}?${new URLSearchParams(given)}`;
+  return `/api/${path}?${queryString(query)}`;
 }
 
 export async function call(url, options) {

@@ -16,6 +16,14 @@ export function fill(node, ...children) {
   return node;
 }
 
+/** Fills `node` again only if the choices differ, so that a menu is not closed while it is being read. */
+export function refill(node, choices, build) {
+  const signature = JSON.stringify(choices);
+  if (node.dataset.choices === signature) return;
+  node.dataset.choices = signature;
+  node.replaceChildren(...build());
+}
+
 /** `choices` are pairs of value and label. */
 export function select(label, choices, value, onChange) {
   const options = choices.map(([, text]) => el("option", text));

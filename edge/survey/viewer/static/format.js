@@ -21,11 +21,17 @@ export function tone(severity) {
   return level === 0 ? "mild" : level === 1 ? "worst" : "middle";
 }
 
+/** Each severity that these rows have, worst first. */
+export function gradesOf(rows) {
+  const level = (grade) => levels.get(grade) ?? -1;
+  return [...new Set(rows.map(({ severity }) => severity))].sort((a, b) => level(b) - level(a));
+}
+
 export const count = (number) => number.toLocaleString("en");
 export const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const percent = (share) => `${Math.floor(share * 100 + 1e-9)}%`;
 export const fileName = (source) => source.split(/[\\/]/).pop();
-export const total = (rows, key) => rows.reduce((sum, row) => sum + row[key], 0);
+export const where = ({ element, source }) => [element, fileName(source)].filter(Boolean).join(" · ");
 export const moment = (text) => text?.replace("T", " ").replace(/\.\d+/, "").replace("Z", " UTC");
 
 export function distance(mm) {
@@ -40,6 +46,10 @@ export function widest(crack) {
   if (crack.max_width_mm !== null) return `${crack.max_width_mm.toFixed(2)} mm`;
   if (crack.width_under_mm) return `under ${crack.width_under_mm.toFixed(2)} mm`;
   return crack.max_width_px === null ? "" : `${crack.max_width_px.toFixed(1)} px`;
+}
+
+export function scale({ mm_per_px, scale_source }) {
+  return mm_per_px && `${Number(mm_per_px.toPrecision(3))} mm/px, ${scale_source}`;
 }
 
 export function place({ latitude, longitude, x_m, y_m, chainage_m }) {

@@ -1,11 +1,10 @@
 // The frame around the pages: tabs, the survey's summary, and watching the log for changes.
 
 import { get, post } from "./api.js";
-import { button, el, empty, fill, toast } from "./dom.js";
+import { button, el, empty, fill, refill, toast } from "./dom.js";
 import { levels } from "./format.js";
 import { listen, showKeys } from "./keys.js";
 import { cracksPage } from "./pages/cracks.js";
-import { refill } from "./pages/filters.js";
 import { framesPage } from "./pages/frames.js";
 import { mosaicPage } from "./pages/mosaic.js";
 import { planPage } from "./pages/plan.js";

@@ -5,9 +5,14 @@ export function currentRoute() {
   return { ...Object.fromEntries(new URLSearchParams(query)), page };
 }
 
-export function link({ page, ...query }) {
+/** Leaves out what is null or undefined. */
+export function queryString(query) {
   const given = Object.entries(query).filter(([, value]) => value !== null && value !== undefined);
-  return `#/${page}?${new URLSearchParams(given)}`;
+  return String(new URLSearchParams(given));
+}
+
+export function link({ page, ...query }) {
+  return `#/${page}?${queryString(query)}`;
 }
 
 export function go(route) {

@@ -21,7 +21,7 @@ export class Stage {
   #touches = new Map();
   #dragged_px = 0;
 
-  constructor({ paint, onClick, onDoubleClick = (point) => this.zoomBy(2.5, point), onHover = () => {} }) {
+  constructor({ paint, onClick, onDoubleClick = (point) => this.zoomBy(2.5, point), onHover }) {
     this.paint = paint;
     this.node = el(".stage", this.#canvas);
     const canvas = this.#canvas;
@@ -167,7 +167,7 @@ export class Stage {
     const context = this.#canvas.getContext("2d");
     context.scale(devicePixelRatio, devicePixelRatio);
     Object.assign(context, { font: "600 12px system-ui, sans-serif", lineJoin: "round", lineCap: "round" });
-    this.paint(context, this);
+    this.paint(context);
   }
 
   /** Moving the extent in step with the middle keeps the point under the pointer still. */

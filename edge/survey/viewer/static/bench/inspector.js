@@ -62,7 +62,6 @@ export function crackPanel(bench, crack) {
 
 export function framePanel(bench) {
   const { sheet, keys } = bench;
-  const scale = sheet.mm_per_px && `${Number(sheet.mm_per_px.toPrecision(3))} mm/px, ${sheet.scale_source}`;
   return el(
     "section.frame",
     el(
@@ -79,7 +78,7 @@ export function framePanel(bench) {
         "Judged",
         `${format.percent(sheet.coverage)} of ${sheet.picture_width_px} × ${sheet.picture_height_px} px`,
       ],
-      ["Scale", scale ?? "none, so sizes are in pixels"],
+      ["Scale", format.scale(sheet) ?? "none, so sizes are in pixels"],
       ["Finest visible", sheet.finest_crack_mm && `${sheet.finest_crack_mm.toFixed(2)} mm`],
       ["Taken", format.moment(sheet.captured_at)],
       ["Camera at", format.place(sheet.position ?? {})],
@@ -106,10 +105,7 @@ export function surfacePanel({ sheet }) {
       ["Area", sheet.area_m2 && `${sheet.area_m2.toFixed(2)} m²`],
       ["Judged", format.percent(sheet.coverage)],
       ["Holes", format.count(sheet.holes.length)],
-      [
-        "Scale",
-        sheet.mm_per_px ? `${Number(sheet.mm_per_px.toPrecision(3))} mm/px, ${sheet.scale_source}` : "none",
-      ],
+      ["Scale", format.scale(sheet) ?? "none"],
       ["Merged", format.moment(sheet.merged_at)],
     ]),
     sheet.cracks_left_out > 0 &&

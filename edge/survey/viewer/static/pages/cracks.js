@@ -2,11 +2,11 @@
 
 import { get } from "../api.js";
 import { Bench } from "../bench/bench.js";
-import { el, empty, toast } from "../dom.js";
+import { el, empty, refill, toast } from "../dom.js";
 import * as format from "../format.js";
 import { List, twoLines } from "../list.js";
 import { currentRoute, remember } from "../route.js";
-import { elementChoices, filters, refill } from "./filters.js";
+import { elementChoices, filters } from "./filters.js";
 
 const FILTERS = ["review", "element", "severity", "min_width_mm", "text"];
 const ORDERS = [
@@ -24,7 +24,7 @@ const REVIEWS = [
 ];
 
 function render(crack) {
-  const where = [crack.element, format.fileName(crack.source)].filter(Boolean).join(" · ");
+  const where = format.where(crack);
   const title = el(`span.${crack.review}`, crack.number);
   const state = [
     crack.note && el("span", { title: crack.note }, "✎"),
@@ -84,11 +84,9 @@ export function cracksPage({ survey, crack, frame }) {
     open: () => list.open(crack, crack && frame && { id: crack, frame_id: frame }),
     update: ({ listed }) => Promise.all([listed && list.refresh(), bench.refresh()]),
     onSummary(summary) {
-      const grades = [...new Set(summary.cracks.map(({ severity }) => severity))];
-      grades.sort((a, b) => (format.levels.get(b) ?? -1) - (format.levels.get(a) ?? -1));
       const severities = [
         [undefined, "Any severity"],
-        ...grades.map((grade) => [grade ?? "", grade ?? "Ungraded"]),
+        ...format.gradesOf(summary.cracks).map((grade) => [grade ?? "", grade ?? "Ungraded"]),
       ];
       const elements = elementChoices(summary);
       refill(fromSummary, [elements, severities], () => [

@@ -42,11 +42,3 @@ export function elementChoices(summary) {
   names.sort((a, b) => a.localeCompare(b, undefined, { numeric: true }));
   return [[undefined, "All elements"], ...names.map((name) => [name, name || "No element"])];
 }
-
-/** Fills `node` again only if the choices differ, so that a menu is not closed while it is being read. */
-export function refill(node, choices, build) {
-  const signature = JSON.stringify(choices);
-  if (node.dataset.choices === signature) return;
-  node.dataset.choices = signature;
-  node.replaceChildren(...build());
-}

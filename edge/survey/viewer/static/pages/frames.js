@@ -2,11 +2,11 @@
 
 import { get } from "../api.js";
 import { Bench } from "../bench/bench.js";
-import { el, empty } from "../dom.js";
+import { el, empty, refill } from "../dom.js";
 import * as format from "../format.js";
 import { List, twoLines } from "../list.js";
 import { currentRoute, remember } from "../route.js";
-import { elementChoices, filters, refill } from "./filters.js";
+import { elementChoices, filters } from "./filters.js";
 
 const ORDERS = [
   [undefined, "Worst first"],
@@ -25,12 +25,11 @@ const SCALES = [
 ];
 
 function render(frame) {
-  const where = [frame.element, format.fileName(frame.source)].filter(Boolean).join(" · ");
   const badge = format.severityBadge(frame.severity) ?? format.verdictBadge(frame.verdict);
   const state = frame.cracks
     ? format.counted(frame.cracks, "crack")
     : `${format.percent(frame.coverage)} judged`;
-  return twoLines([`F${frame.frame_number}`, badge], format.widest(frame), where, state);
+  return twoLines([`F${frame.frame_number}`, badge], format.widest(frame), format.where(frame), state);
 }
 
 export function framesPage({ survey, frame }) {

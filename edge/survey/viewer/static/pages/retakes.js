@@ -12,7 +12,7 @@ function render(retake) {
   const size = isHole
     ? retake.area_m2 && `${Number(retake.area_m2.toPrecision(2))} m²`
     : `${format.percent(retake.coverage)} judged`;
-  const file = [retake.element, format.fileName(retake.source)].filter(Boolean).join(" · ");
+  const file = format.where(retake);
   return [
     twoLines(title, size, isHole ? `near ${file}` : file),
     retake.advice.map((advice) => el("p.advice", advice)),

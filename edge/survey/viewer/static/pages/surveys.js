@@ -5,14 +5,14 @@ import { el, empty, fill } from "../dom.js";
 import * as format from "../format.js";
 import { go, link } from "../route.js";
 
+/** The total of a column of the summary, over the rows that pass `test`. */
+function total(rows, key, test = () => true) {
+  return rows.filter(test).reduce((sum, row) => sum + row[key], 0);
+}
+
 export function reviewProgress({ cracks }) {
-  const all = format.total(cracks, "cracks");
-  const done =
-    all -
-    format.total(
-      cracks.filter(({ review }) => review === "unreviewed"),
-      "cracks",
-    );
+  const all = total(cracks, "cracks");
+  const done = total(cracks, "cracks", ({ review }) => review !== "unreviewed");
   return (
     all > 0 && [
       el("progress", { max: all, value: done }),
@@ -21,64 +21,38 @@ export function reviewProgress({ cracks }) {
   );
 }
 
+function remarks({ frames, cracks, stale, merged }) {
+  const doubts = total(cracks, "cracks", ({ review, doubtful }) => review !== "rejected" && doubtful);
+  const remark = (number, what) => number > 0 && `${format.count(number)} ${what}`;
+  const all = [
+    stale ? "changed since merged" : merged && "merged",
+    remark(total(frames, "unscaled"), "without a scale"),
+    remark(total(frames, "simulated"), "simulated"),
+    remark(doubts, "doubtful"),
+  ];
+  return all.filter(Boolean).join(" · ");
+}
+
 function row(summary) {
   const { survey, frames, cracks } = summary;
   const standing = cracks.filter(({ review, doubtful }) => review !== "rejected" && !doubtful);
-  const grades = [...new Set(standing.map(({ severity }) => severity).filter(Boolean))];
-  grades.sort((a, b) => format.levels.get(b) - format.levels.get(a));
-  const graded = (grade) =>
-    format.count(
-      format.total(
-        standing.filter(({ severity }) => severity === grade),
-        "cracks",
-      ),
-    );
-  const withVerdict = (wanted) =>
-    format.total(
-      frames.filter(({ verdict }) => verdict === wanted),
-      "frames",
-    );
+  const badge = (grade) => {
+    const number = total(standing, "cracks", ({ severity }) => severity === grade);
+    return el(`span.badge.${format.tone(grade)}`, `${format.count(number)} ${grade}`);
+  };
+  const judged = (wanted) => total(frames, "frames", ({ verdict }) => verdict === wanted);
+  const counts = [total(frames, "frames"), judged("cracked"), judged("incomplete"), total(standing, "cracks")];
   const widest_mm = Math.max(...standing.map(({ max_width_mm }) => max_width_mm ?? 0), 0);
-  const remark = (number, what) => number > 0 && `${format.count(number)} ${what}`;
-  const remarks = [
-    summary.stale ? "changed since merged" : summary.merged && "merged",
-    remark(format.total(frames, "unscaled"), "without a scale"),
-    remark(format.total(frames, "simulated"), "simulated"),
-    remark(
-      format.total(
-        cracks.filter(({ review, doubtful }) => review !== "rejected" && doubtful),
-        "cracks",
-      ),
-      "doubtful",
-    ),
-  ];
+  const times = frames.map(({ logged_at }) => logged_at).sort();
   const route = { page: "cracks", survey };
   return el(
     "tr",
     { onclick: () => go(route) },
-    el("td", el("a", { href: link(route) }, survey), el("small", remarks.filter(Boolean).join(" · "))),
-    el(
-      "td",
-      format.moment(
-        frames
-          .map(({ logged_at }) => logged_at)
-          .sort()
-          .at(-1),
-      ),
-    ),
-    [
-      format.total(frames, "frames"),
-      ...["cracked", "incomplete"].map(withVerdict),
-      format.total(standing, "cracks"),
-    ].map((number) => el("td.number", format.count(number))),
+    el("td", el("a", { href: link(route) }, survey), el("small", remarks(summary))),
+    el("td", format.moment(times.at(-1))),
+    counts.map((number) => el("td.number", format.count(number))),
     el("td.number", widest_mm ? `${widest_mm.toFixed(2)} mm` : "–"),
-    el(
-      "td",
-      el(
-        ".chips",
-        grades.map((grade) => el(`span.badge.${format.tone(grade)}`, `${graded(grade)} ${grade}`)),
-      ),
-    ),
+    el("td", el(".chips", format.gradesOf(standing).filter(Boolean).map(badge))),
     el("td", el(".progress", reviewProgress(summary))),
   );
 }
