@@ -140,6 +140,13 @@ def test_a_cracked_frame_with_nothing_traced_is_not_passed_off_as_clear(data):
     assert "a.png" in page.between("Frames judged cracked in which no crack was traced", "Standard used")
 
 
+def test_an_element_with_an_untraced_crack_is_not_said_to_have_none(data):
+    log_frames(data, [photo(1, "pier/North/a.png", 6), photo(2, "pier/South/b.png")])
+    assert "South – none found" in report(data).text
+    column(data, "UPDATE frames SET verdict = 'cracked', record = json_set(record, '$.verdict', 'cracked')")
+    assert "South – none for certain" in report(data).text
+
+
 def test_a_lost_picture_spoils_only_its_own_entry(data, bridge):
     (data / bridge[0]["picture"]).unlink()
     (data / bridge[1]["picture"]).write_bytes(b"\x89PNG cut short")
@@ -171,6 +178,14 @@ def test_a_merged_survey_counts_its_crack_and_its_area_once(data, wall):
     assert "not merged" not in page.text
     assert "surface 1 at 0.0" in page.text
     assert picture_of(page.all("image")[0]["href"]).size == pytest.approx((900, 400), abs=5)
+
+
+def test_the_plan_colours_every_frame_that_shows_a_merged_crack(data, wall):
+    column(
+        data, "UPDATE frames SET record = json_set(record, '$.position', json_object('chainage_m', number))"
+    )
+    dots = [found["class"] for found in report(data).all("circle") if found["r"] == "6"]
+    assert dots == ["middle"] * 3
 
 
 def test_a_doubtful_crack_is_listed_and_not_counted(data, wall):

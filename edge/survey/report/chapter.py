@@ -7,6 +7,7 @@ from sqlite_utils import Database
 
 from edge.store import merges
 from edge.survey.findings import Selection, survey_cracks, tally_cracks
+from edge.survey.geometry import sightings_of
 from edge.survey.grades import Grades
 from edge.survey.output import natural_order
 from edge.survey.report.close_ups import CloseUp, illustrate
@@ -43,7 +44,8 @@ def compose(db: Database, folder: Path, survey: str, grades: Grades, close_up_co
     for finding in survey_cracks(db, survey):
         entry = schedule.add(finding)
         if not finding.doubtful:
-            tones.setdefault(finding.frame_id, grades.tone(entry.group))
+            for frame_id, _ in sightings_of(db, finding):
+                tones.setdefault(frame_id, grades.tone(entry.group))
         if len(close_ups) < close_up_count:
             close_ups.append(CloseUp(entry, finding))
     illustrate(db, folder, surfaces, close_ups)
