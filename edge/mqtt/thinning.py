@@ -10,7 +10,7 @@ from edge.records.result import Record, cracks_json, record_json
 
 Crack = dict[str, Any]
 
-TOLERANCES_PX = (1, 4, 16)
+FINE_TOLERANCES_PX, COARSE_TOLERANCE_PX = (1, 4), 16
 MOST_PATHS = 200  # of one crack, so that no single crack can fill a message
 
 
@@ -27,12 +27,21 @@ def _ever_smaller(record: Record, room_bytes: int) -> Iterator[str]:
     bare = record | {"tiles": record["tiles"] | {"brisque": None}}
     if record.get("thermal"):
         bare["thermal"] = record["thermal"] | {"findings": []}
-    for rest, tolerance_px in (*((record, each_px) for each_px in TOLERANCES_PX), (bare, TOLERANCES_PX[-1])):
-        kept = _as_many_as_fit((_simplified(crack, tolerance_px) for crack in cracks), rest, room_bytes)
-        if len(kept) == len(cracks):
-            yield record_json(rest | {"cracks": kept})
-    widest_first = sorted(cracks, key=lambda crack: (crack["max_width_px"] or 0, crack["length_px"]))[::-1]
-    least = (_simplified(_first_paths(crack), TOLERANCES_PX[-1]) for crack in widest_first)
+    for tolerance_px in FINE_TOLERANCES_PX:
+        fine = _as_many_as_fit((_simplified(crack, tolerance_px) for crack in cracks), record, room_bytes)
+        if len(fine) == len(cracks):
+            yield record_json(record | {"cracks": fine})
+    coarse = _as_many_as_fit((_simplified(crack, COARSE_TOLERANCE_PX) for crack in cracks), bare, room_bytes)
+    if len(coarse) == len(cracks):
+        yield from (record_json(rest | {"cracks": coarse}) for rest in (record, bare))
+    sizes = [(crack["max_width_px"] or 0, crack["length_px"]) for crack in cracks]
+    widest_first = sorted(range(len(cracks)), key=sizes.__getitem__)[::-1]
+    least = (
+        _first_paths(coarse[n])
+        if n < len(coarse)
+        else _simplified(_first_paths(cracks[n]), COARSE_TOLERANCE_PX)
+        for n in widest_first
+    )
     yield record_json(bare | {"cracks": _as_many_as_fit(least, bare, room_bytes)})
 
 
