@@ -28,7 +28,8 @@ def carry_reviews(db: Database, record: Record, tables: Mapping[str, SeverityTab
     history = reviews.of_frame(db, record["supersedes"]) if record["supersedes"] else []
     if not history or not (earlier := reviews.reviewed_record(db, record["supersedes"])):
         return
-    heirs, table = _heirs(earlier, record), tables.get(record["severity_table"])
+    heirs = _heirs(earlier, record, {review["crack_id"] for review in history})
+    table = tables.get(record["severity_table"])
     copies = []
     for review in history:
         value = json.loads(review["value"])
@@ -43,11 +44,13 @@ def carry_reviews(db: Database, record: Record, tables: Mapping[str, SeverityTab
     reviews.add_missing(db, copies)
 
 
-def _heirs(earlier: Record, record: Record) -> dict[str | None, str | None]:
-    """What each crack's id has become. None stands for the frame itself."""
+def _heirs(earlier: Record, record: Record, reviewed_ids: set[str | None]) -> dict[str | None, str | None]:
+    """What each reviewed crack's id has become. None stands for the frame itself."""
     heirs: dict[str | None, str | None] = {None: None}
     shapes = np.array([_shape(crack) for crack in record["cracks"]]).reshape(-1, 5)
     for crack in earlier["cracks"]:
+        if crack["id"] not in reviewed_ids:
+            continue
         if "drawn" in crack:
             heirs[crack["id"]] = record["frame"] + crack["id"].removeprefix(earlier["frame"])
             continue
