@@ -63,6 +63,19 @@ def test_a_pulled_copy_stands_alone_and_has_no_outbox(rig, tmp_path):
     assert column(office, "SELECT id FROM outbox") == []
 
 
+@pytest.mark.parametrize("content", ["not toml", "[mqtt]\nulr = 1", None])
+@pytest.mark.parametrize("command", [["pull", "out"], ["export", "--format", "csv", "--out", "out"]])
+def test_a_broken_config_does_not_keep_data_in_a_named_folder(rig, tmp_path, monkeypatch, command, content):
+    monkeypatch.chdir(tmp_path)
+    if content:
+        (tmp_path / "rig.toml").write_text(content)
+    refused = edge_survey(*command, "--config", "rig.toml")
+    assert (refused.exit_code, "--data" in refused.stderr) == (2, True)
+    result = edge_survey(*command, "--config", "rig.toml", "--data", rig)
+    assert (result.exit_code, "Warning: rig.toml" in result.stderr) == (0, True)
+    assert (tmp_path / "out").exists()
+
+
 def test_a_second_pull_adds_what_is_new_and_keeps_the_rest(rig, tmp_path):
     office, earlier = tmp_path / "office", records_in(rig)
     edge_survey("pull", "--data", rig, office)

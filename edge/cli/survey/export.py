@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from edge.cli.start_up import quick_imports
-from edge.cli.survey._shared import config_option, config_with, data_option, printable
+from edge.cli.survey._shared import config_option, data_option, folder_and_tables, printable
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
@@ -46,15 +46,15 @@ def command(
         from edge.survey.grades import Grades
         from edge.survey.output import replacing
 
-        config = config_with(config_file, {"data": data})
+        folder, tables = folder_and_tables(data, config_file)
 
-    def export(db: "Database", folder: Path) -> list[str]:
-        job = Job.of(db, survey, element, decimal_comma, Grades(config.severity.known))
+    def export(db: "Database") -> list[str]:
+        job = Job.of(db, survey, element, decimal_comma, Grades(tables))
         with replacing(out, folder) as file:
             WRITERS[kind](job, file)
         return job.remarks
 
-    with Log(config.data, read_only=True) as log:
-        remarks = log.read(export, log.folder)
+    with Log(folder, read_only=True) as log:
+        remarks = log.read(export)
     for line in (f"Wrote {out}.", *remarks):
         click.echo(printable(line), err=True)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from edge.cli.survey._shared import FOLDER, config_option, config_with, data_option
+from edge.cli.survey._shared import FOLDER, config_option, data_option, folder_and_tables
 from edge.errors import InputError
 from edge.records.counts import counted
 
@@ -17,8 +17,8 @@ def command(data: Path | None, config_file: Path | None, out_dir: Path) -> None:
     """Copy the results and pictures that OUT_DIR lacks into it. Safe while the daemon runs."""
     from edge.survey.pull import pull
 
-    config = config_with(config_file, {"data": data})
-    pulled = pull(config.data, out_dir, config.severity.known)
+    folder, tables = folder_and_tables(data, config_file)
+    pulled = pull(folder, out_dir, tables)
     click.echo(
         f"Copied {counted(pulled.frames, 'frame')} and {counted(pulled.pictures, 'picture')} to {out_dir}."
     )
