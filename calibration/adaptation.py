@@ -11,6 +11,7 @@ from calibration.head import CaseFinder, Cases, fit_head
 from calibration.reviewed import Judged, judged_cases
 from calibration.scores import confusion, mcc
 from edge.errors import InputError, UsageError
+from edge.records.counts import counted
 from edge.vision.head import HEAD_FILE, Head
 from edge.vision.model_folder import Model
 
@@ -55,8 +56,8 @@ def check_enough(examples: Sequence[Example], judged: Sequence[Judged]) -> None:
     clean = sum(not example.cracked for example in examples) + sum(len(frame.false) for frame in judged)
     if min(cracked, clean) < FOLDS:
         raise InputError(
-            f"there are {cracked} examples of cracks (confirmed, drawn or in crack/) and {clean} of others "
-            f"(rejected or in clean/); each needs at least {FOLDS}, and a few dozen do better"
+            f"found {counted(cracked, 'example')} of cracks (confirmed, drawn or in crack/) and {clean} of "
+            f"others (rejected or in clean/); each needs at least {FOLDS}, and a few dozen do better"
         )
 
 

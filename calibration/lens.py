@@ -14,6 +14,7 @@ import numpy as np
 from calibration.printing import PX_PER_MM, print_sheet
 from edge.errors import InputError
 from edge.records.arrays import Grey, Points
+from edge.records.counts import counted
 from edge.records.frame import Frame
 from edge.records.position import utc_text
 from edge.records.scale import Lens
@@ -87,7 +88,7 @@ def calibrate(sightings: Sightings) -> dict[str, Any]:
     count, size_px = len(sightings.in_picture_px), sightings.size_px
     if count < FEWEST_PICTURES:
         raise InputError(
-            f"the board shows in {count} of {count + len(sightings.unusable)} pictures; "
+            f"the board shows in {count} of {counted(count + len(sightings.unusable), 'picture')}; "
             f"calibration needs {FEWEST_PICTURES} or more"
         )
     corner_px = np.array(size_px) / 2

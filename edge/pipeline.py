@@ -19,6 +19,7 @@ from edge.mqtt.link import Link
 from edge.mqtt.messages import State
 from edge.pictures import read_frame
 from edge.recorder import Recorder
+from edge.records.counts import counted
 from edge.records.findings import Findings
 from edge.records.frame import Frame
 from edge.records.health import Health
@@ -241,7 +242,9 @@ class Pipeline:
         for url, count in self._log.read(outbox.depths).items():
             if url != broker.url:
                 logger.warning(
-                    "%d messages wait for %s; list it in mqtt.former_urls to send them here", count, url
+                    "%s waiting for %s; list it in mqtt.former_urls to send them here",
+                    counted(count, "message"),
+                    url,
                 )
         desk = None
         if controls and self._config.mqtt.commands:

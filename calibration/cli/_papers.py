@@ -9,6 +9,7 @@ import click
 
 from calibration.cli import _shared
 from edge.errors import InputError, UsageError
+from edge.records.counts import counted
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -74,7 +75,7 @@ class Run:
             raise InputError(f"{self.method} takes at most {needs.most_pictures} pictures; set --pictures")
         packages = ["onnx", "sklearn", "safetensors", "huggingface_hub"]
         _shared.require_training_extra(packages + ["torch"] * bool(needs.default_epochs))
-        click.echo(f"Reading {len(chosen)} of {len(examples)} pictures.", err=True)
+        click.echo(f"Reading {len(chosen)} of {counted(len(examples), 'picture')}.", err=True)
         return read_tiles(progress.track(chosen, description="Reading"))
 
     def recipe(self, tiles: "Cases", out: Path, progress: "Progress") -> "Recipe":
@@ -93,7 +94,9 @@ class Run:
     def origin(self, tiles: "Cases") -> str:
         needs = METHODS[self.method]
         backbone = self.backbone or needs.backbone
-        epochs = f" for {self.epochs or needs.default_epochs} epochs" if needs.default_epochs else ""
+        epochs = (
+            f" for {counted(self.epochs or needs.default_epochs, 'epoch')}" if needs.default_epochs else ""
+        )
         return (
             f"{Path(backbone).name if Path(backbone).is_file() else backbone} on {tiles.cracked.sum()} "
             f"cracked and {(~tiles.cracked).sum()} clean tiles{epochs} with seed {self.seed}"

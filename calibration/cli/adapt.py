@@ -8,6 +8,7 @@ import click
 
 from calibration.cli import _shared
 from edge.errors import UsageError
+from edge.records.counts import counted
 
 
 @click.command()
@@ -63,7 +64,7 @@ def command(
     for name, trial in trials.items():
         click.echo(
             f"  {name:6} accuracy {trial.accuracy:.1%}, MCC {trial.mcc:.2f}, {trial.missed} missed, "
-            f"{trial.false_alarms} wrongly flagged, {trial.false_cracks} false cracks"
+            f"{trial.false_alarms} wrongly flagged, {counted(trial.false_cracks, 'false crack')}"
         )
     if result.helped:
         click.echo(f"It helped. Use it with: edge-capture --model {out}")

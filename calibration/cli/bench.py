@@ -11,6 +11,7 @@ import click
 from calibration.cli import _shared
 from edge.cli.start_up import tune_process
 from edge.errors import InputError
+from edge.records.counts import counted
 
 if TYPE_CHECKING:
     from edge.config import Config
@@ -45,7 +46,8 @@ def command(
         figures = asdict(batch) | {"first_result_s": alone.first_result_s, "frames": len(photographs)}
         click.echo(json.dumps(figures | {"stages": {name: asdict(cost) for name, cost in stages.items()}}))
         return
-    click.echo(f"{len(photographs)} frames, {config.compute.threads} threads, {config.compute.provider}")
+    threads = counted(config.compute.threads, "thread")
+    click.echo(f"{counted(len(photographs), 'frame')}, {threads}, {config.compute.provider}")
     click.echo(f"{'Stage':10}{'Elapsed ms':>12}{'Processor ms':>14}")
     for name, cost in stages.items():
         click.echo(f"{name:10}{cost.elapsed_ms:12.1f}{cost.processor_ms:14.1f}")

@@ -7,6 +7,7 @@ import click
 
 from calibration.cli import _shared
 from edge.errors import InputError
+from edge.records.counts import counted
 
 _LINES = {
     "accuracy": "picture accuracy {:.2%}",
@@ -56,7 +57,8 @@ def command(folders: tuple[Path, ...], model_dir: Path | None, plot: Path | None
     else:
         for folder, its in sets.items():
             lines = [line.format(its[name]) for name, line in _LINES.items() if its[name] is not None]
-            click.echo("\n  ".join([f"{click.format_filename(folder)}: {its['pictures']} pictures", *lines]))
+            heading = f"{click.format_filename(folder)}: {counted(its['pictures'], 'picture')}"
+            click.echo("\n  ".join([heading, *lines]))
     for error in evaluation.errors:
         click.echo(f"Error: {error}", err=True)
     if plot:
@@ -64,4 +66,6 @@ def command(folders: tuple[Path, ...], model_dir: Path | None, plot: Path | None
             raise InputError("no reliability curve: no crack was found in a picture that has a mask")
         plot_reliability(bands, plot)
     if evaluation.errors:
-        raise InputError(f"the scores leave out {len(evaluation.errors)} pictures that could not be used")
+        raise InputError(
+            f"the scores leave out {counted(len(evaluation.errors), 'picture')} that could not be used"
+        )

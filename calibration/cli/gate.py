@@ -9,6 +9,7 @@ import click
 
 from calibration.cli._shared import json_option, model_option, prepare_plot, progress_bars
 from edge.errors import InputError, UsageError
+from edge.records.counts import counted
 
 if TYPE_CHECKING:
     from calibration.datasets import Example
@@ -101,7 +102,8 @@ def command(
             "copied": len(passing),
             "of": len(examples),
         }
-        summary.append(f"Copied {len(passing)} of {len(examples)} pictures to {clean} (BRISQUE < {limit:g}).")
+        offered = counted(len(examples), "picture")
+        summary.append(f"Copied {len(passing)} of {offered} to {clean} (BRISQUE < {limit:g}).")
 
     if as_json:
         click.echo(json.dumps(record))

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from calibration.cli._shared import labelled_folders, require_training_extra, seed_option
+from edge.records.counts import counted
 
 
 @click.command("train-gate")
@@ -33,7 +34,9 @@ def command(folders: tuple[Path, ...], out: Path, tiles: int, seed: int) -> None
     pictures = list_examples(folders)
     out.parent.mkdir(parents=True, exist_ok=True)
     click.echo(
-        f"Spoiling {tiles:,} tiles of {len(pictures):,} pictures, about a minute for each 20,000.", err=True
+        f"Spoiling {counted(tiles, 'tile')} of {counted(len(pictures), 'picture')}, "
+        "about a minute for each 20,000.",
+        err=True,
     )
     rates = train_gate(pictures, tiles, seed, out)
     click.echo(f"Wrote {out}. On tiles of photographs that were held out:")

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from calibration.cli._shared import json_option
+from edge.records.counts import counted
 
 
 @click.command()
@@ -26,5 +27,5 @@ def command(profiles: Path, as_json: bool) -> None:
     for name, score in [("All", scores), *scores["sites"].items()]:
         click.echo(
             f"{name}: mae_mm {score['mae_mm']:.4f}, bias {score['bias_mm']:+.4f} mm, "
-            f"{score['covered']:.0%} of {score['profiles']} profiles within the stated uncertainty"
+            f"{score['covered']:.0%} of {counted(score['profiles'], 'profile')} within the stated uncertainty"
         )

@@ -16,6 +16,7 @@ from edge.devices.position import track_position
 from edge.devices.position.track import Track
 from edge.errors import InputError, UsageError
 from edge.mqtt.connection import check_broker
+from edge.records.counts import counted
 from edge.records.frame import Frame
 from edge.records.tiles import ADVICE
 from edge.scaling import ScaleFinder
@@ -82,7 +83,7 @@ class Checks:
         with closing(Lights(self._config)) as lights:
             lights.switch_on(everything=True)
             time.sleep(0.3)
-        return f"flashed all {len(self._config.lights.pins)} pins"
+        return f"flashed {counted(len(self._config.lights.pins), 'pin')}"
 
     def _trigger(self) -> str:
         if self._daemon:

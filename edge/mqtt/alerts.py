@@ -4,6 +4,7 @@ from typing import Any
 
 from edge.config.alerts import AlertSettings
 from edge.errors import UsageError
+from edge.records.counts import counted
 from edge.records.crack import width_text
 from edge.records.result import AlertFacts, Record
 from edge.records.severity import SeverityTable
@@ -38,9 +39,8 @@ class AlertRules:
         if incomplete_in_a_row != self._settings.blind_after_frames:
             return []
         advice = [ADVICE[reason] for reason in record["tiles"]["unjudged"]][:1]
-        return [
-            _facts(record, "blind", "; ".join([f"{incomplete_in_a_row} incomplete frames in a row", *advice]))
-        ]
+        run = f"{counted(incomplete_in_a_row, 'incomplete frame')} in a row"
+        return [_facts(record, "blind", "; ".join([run, *advice]))]
 
     def passes(self, crack: dict[str, Any]) -> bool:
         """What is unknown or uncertain counts against the structure."""

@@ -42,7 +42,7 @@ def test_messages_go_to_another_broker_only_when_told_to(tmp_path, broker, caplo
     [record] = log_frames(tmp_path, [picture(1)], former, deliver=False)
     log_frames(tmp_path, [], broker.url)
     assert waiting(tmp_path) == [record["frame"]]
-    assert f"1 messages wait for {former}" in caplog.text
+    assert f"1 message waiting for {former}" in caplog.text
     log_frames(tmp_path, [], broker.url, mqtt={"former_urls": ["MQTT://Former.invalid/"]})
     assert listener.wait_for("map") == [record]
 

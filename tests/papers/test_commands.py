@@ -130,7 +130,9 @@ def test_vgg16_trains_from_a_local_file(labelled, tmp_path):
     calibrate("train", labelled, "--method", "vgg16", *options, "--out", tmp_path / "model")
 
     model = Model.load(tmp_path / "model")
-    assert model.manifest.origin.startswith("vgg.safetensors on 10 cracked and 10 clean tiles for 1 epochs")
+    assert model.manifest.origin.startswith(
+        "vgg.safetensors on 10 cracked and 10 clean tiles for 1 epoch with"
+    )
     scores = TileClassifier(model).scores(wall(50 + seed, seed > 1)[0] for seed in range(4))
     assert scores[:2].max() < scores[2:].min()
 

@@ -103,7 +103,7 @@ def _summary(surfaces: list[dict[str, Any]], sources: dict[str, str]) -> list[st
             area = f"{hole['area_m2']:.3f} m² " if hole["area_m2"] else ""
             lines.append(f"  Retake near {sources[hole['frame_id']]}: {area}{hole['reason']}")
         if len(surface["holes"]) > _ROWS_SHOWN:
-            lines.append(f"  and {len(surface['holes']) - _ROWS_SHOWN} smaller holes")
+            lines.append(f"  and {counted(len(surface['holes']) - _ROWS_SHOWN, 'smaller hole')}")
         if surface["mosaic"]:
             lines.append(f"  Mosaic: {surface['mosaic']}")
     return lines
