@@ -13,7 +13,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.browser import CHROMIUM, chromium, viewer
-from tests.scripted import Script, column, log_frames
+from tests.scripted import Script, column, edge_survey, log_frames
 from tests.viewer.desk import findings, overlapping, photo
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium: apt install chromium")
@@ -32,9 +32,13 @@ class Screen:
     def __init__(self, page, data, url, survey):
         self.page, self.data, self.url, self.survey = page, data, url, survey
         self.rows, self.panel = page.locator(".row"), page.locator("aside")
+        self.highlighted = page.locator(".row[aria-selected=true]")
 
     def log(self, frames, **options):
         return log_frames(self.data, frames, survey=self.survey, **options)
+
+    def merge(self, survey=None):
+        assert edge_survey("merge", "--data", self.data, "--survey", survey or self.survey).exit_code == 0
 
     def open(self, tab, **query):
         self.page.goto(f"{self.url}#/{tab}?{urlencode({'survey': self.survey, **query})}")
@@ -269,6 +273,18 @@ def test_the_list_keeps_its_place_when_the_selected_row_leaves_it(screen):
     expect(screen.rows.last).to_contain_text("3.png")
     screen.press("j")
     expect(screen.panel).to_contain_text("2.png")
+
+
+def test_a_link_opens_a_surface_beyond_the_first_hundred(screen):
+    screen.log([photo(n, dark=True) for n in range(101)])
+    screen.merge()
+    [last] = column(screen.data, f"SELECT id FROM surfaces WHERE survey = '{screen.survey}' AND number = 101")
+    screen.open("mosaic", surface=last)
+    expect(screen.panel.locator(".source")).to_have_text("100.png")
+    expect(screen.highlighted).to_contain_text("100.png")
+    expect(screen.highlighted).to_be_in_viewport()
+    screen.open("mosaic", surface="gone")
+    expect(screen.panel.locator(".source")).to_have_text("0.png")
 
 
 def test_a_filter_that_no_longer_matches_is_shown_and_can_be_cleared(screen):

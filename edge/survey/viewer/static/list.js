@@ -25,6 +25,8 @@ export class List {
   /** Starts again from the top, and selects the row with this key, else `standIn`, else the first. */
   async open(wanted, standIn) {
     if (!(await this.#fetch(PAGE, (rows) => rows))) return;
+    const mayLieBeyond = wanted && !standIn && !this.#complete && !this.find(wanted);
+    if (mayLieBeyond && !(await this.#fetch(LONGEST, (rows) => rows))) return;
     this.node.scrollTop = this.#gap = 0;
     this.select(this.find(wanted) ?? standIn ?? this.rows[0] ?? null);
   }
