@@ -3,6 +3,7 @@
 import io
 import re
 import threading
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
@@ -12,9 +13,10 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from edge.vision.width import measure_cracks
 from tests.browser import CHROMIUM, chromium, viewer
 from tests.scripted import Script, column, edge_survey, log_frames
-from tests.viewer.desk import findings, overlapping, photo
+from tests.viewer.desk import findings, frame_of, overlapping, photo
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium: apt install chromium")
 expect.set_options(timeout=60_000)
@@ -285,6 +287,31 @@ def test_a_link_opens_a_surface_beyond_the_first_hundred(screen):
     expect(screen.highlighted).to_be_in_viewport()
     screen.open("mosaic", surface="gone")
     expect(screen.panel.locator(".source")).to_have_text("0.png")
+
+
+class InTwoPieces(Script):
+    def inspect(self, frame):
+        left = np.arange(frame.grey.shape[1]) < 270
+        traces = [self._trace((frame.grey < 100) & side) for side in (left, ~left)]
+        return replace(super().inspect(frame), cracks=measure_cracks(frame.grey, traces, frame.scale))
+
+
+@pytest.mark.parametrize("wide_from_px", [130, 330])
+def test_w_goes_to_the_widest_piece_of_a_merged_crack(screen, wide_from_px):
+    first, *others = overlapping()
+    grey = first.grey.copy()
+    grey[218:226, wide_from_px : wide_from_px + 80] = 40
+    [record] = screen.log([frame_of(grey, first.source, scale=first.scale)], script=InTwoPieces())
+    screen.log(others)
+    screen.merge()
+    screen.open("frames", frame=record["frame"])
+    expect(screen.panel).to_contain_text("1 crack in this picture")
+    screen.press("ArrowRight", "w")
+    image = screen.page.locator(".stage img")
+    expect(image).to_have_attribute("style", re.compile(r"scale\(3\)"))
+    stage, picture = screen.page.locator(".stage").bounding_box(), image.bounding_box()
+    middle_px = (stage["x"] + stage["width"] / 2 - picture["x"]) / 3
+    assert middle_px == pytest.approx(wide_from_px + 40, abs=45)
 
 
 def test_a_filter_that_no_longer_matches_is_shown_and_can_be_cleared(screen):

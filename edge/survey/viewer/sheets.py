@@ -39,7 +39,7 @@ def findings_in(db: Database, frame_id: str) -> list[Finding]:
 
 
 def frame_sheet(db: Database, frame_id: str) -> Record:
-    """Each crack is a finding, with `here`: its sightings in this frame."""
+    """Each crack is a finding, with `here`: its sightings in this frame, widest first."""
     own = logged(db, frame_id)
     record = own | (reviews.reviewed_record(db, frame_id) or {}) | {"picture": own["picture"]}
     sightings = {crack["id"]: crack for crack in record["cracks"]}
@@ -47,6 +47,7 @@ def frame_sheet(db: Database, frame_id: str) -> Record:
     for finding in findings_in(db, frame_id):
         views = sightings_of(db, finding)
         here = [sightings[sighting_id] for seen_in, sighting_id in views if seen_in == frame_id]
+        here.sort(key=lambda piece: (piece["max_width_mm"] or 0, piece["max_width_px"]), reverse=True)
         record["cracks"].append(listed(finding) | {"here": here, "views": _frames(db, views)})
     record["advice"] = [ADVICE.get(reason, reason) for reason in record["tiles"]["unjudged"]]
     record["thermal_text"] = thermal_text(record["thermal"]) if "thermal" in record else None
