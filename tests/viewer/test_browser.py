@@ -67,6 +67,12 @@ class Screen:
         )
         return int((np.ptp(pixels[..., :3], axis=2) > 100).sum())
 
+    def await_pulse(self):
+        """Until the page has acted on the log as it is now: it asks again only once it has."""
+        self.page.evaluate("0")  # takes in the requests already made
+        for _ in range(2):
+            self.page.wait_for_event("request", lambda sent: "/api/pulse" in sent.url)
+
     def saved(self):
         self.page.evaluate("import('/static/api.js').then((api) => api.get('pulse'))")  # waits for the writes
         return findings(self.data, self.survey)
@@ -312,6 +318,32 @@ def test_w_goes_to_the_widest_piece_of_a_merged_crack(screen, wide_from_px):
     stage, picture = screen.page.locator(".stage").bounding_box(), image.bounding_box()
     middle_px = (stage["x"] + stage["width"] / 2 - picture["x"]) / 3
     assert middle_px == pytest.approx(wide_from_px + 40, abs=45)
+
+
+def test_merging_another_survey_leaves_the_page_as_it_is(screen):
+    screen.log([photo(1, 5)])
+    log_frames(screen.data, [photo(2)], survey="neighbour")
+    screen.open("frames")
+    expect(screen.panel).to_contain_text("1.png")
+    screen.press("ArrowRight")
+    screen.merge("neighbour")
+    screen.await_pulse()
+    expect(screen.panel.locator(".crack")).to_be_visible()
+
+
+def test_a_merge_is_shown_once_the_line_being_drawn_is_finished(screen):
+    screen.log([photo(1, 5)])
+    screen.open("cracks")
+    expect(screen.panel).to_contain_text("1.png")
+    screen.press("d")
+    screen.click_picture(30, 103)
+    screen.merge()
+    screen.await_pulse()
+    expect(screen.page.locator(".hint")).to_be_visible()
+    screen.click_picture(90, 103)
+    screen.press("Enter")
+    assert sorted(crack.review for crack in screen.saved()) == ["drawn", "unreviewed"]
+    expect(screen.rows.filter(has_text="C1")).to_have_count(1)
 
 
 def test_a_filter_that_no_longer_matches_is_shown_and_can_be_cleared(screen):

@@ -105,8 +105,8 @@ def retakes(db: Database, survey: str, limit: int) -> Row:
 
 def pulse(db: Database) -> Row:
     """Cheap to ask for, and changes whenever anything that the viewer shows does."""
-    query = "SELECT (SELECT max(rowid) FROM reviews), (SELECT max(merged_at) FROM surfaces)"
-    reviews, merged_at = db.execute(query).fetchone()
+    (reviews,) = db.execute("SELECT max(rowid) FROM reviews").fetchone()
+    merged_at = dict(db.execute("SELECT survey, max(merged_at) FROM surfaces GROUP BY survey").fetchall())
     return {"frames": frames.last_number(db), "reviews": reviews, "merged_at": merged_at}
 
 

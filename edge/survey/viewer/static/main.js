@@ -24,10 +24,11 @@ const [main, nav, picker, progress, banner] = ["main", "nav", "#survey", "#progr
   (selector) => document.querySelector(selector),
 );
 
-let log, page, pulse, summary;
+let log, page, pulse, summary, shownMerge;
 let outOfTouch = false;
 
 const showFailure = (error) => toast(error.message, { failure: true });
+const latestMerge = () => pulse.merged_at[currentRoute().survey];
 
 async function readLog() {
   log = await get("log");
@@ -36,7 +37,7 @@ async function readLog() {
   picker.value = currentRoute().survey ?? "";
 }
 
-/** A page has `nodes`, `open()` and `update({ listed })`, and may have `keys()` and `onSummary(summary)`. */
+/** A page has `nodes`, `open()` and `update({ listed })`, and may have `keys()`, `idle()` and `onSummary(summary)`. */
 async function openPage() {
   if (!location.hash && log.surveys.length === 1) remember({ page: "cracks", survey: log.surveys[0] });
   const route = currentRoute();
@@ -46,6 +47,7 @@ async function openPage() {
   fill(nav, tab && TABS.map(anchor));
   Object.assign(picker, { hidden: !tab, value: route.survey });
   document.title = tab ? `${route.survey}: ${tab[1]}` : `${log.folder}: Surveys`;
+  shownMerge = latestMerge();
   const opened = (page = (tab?.[2] ?? surveysPage)(route, log));
   fill(main, page.nodes);
   showSummary(tab && summary?.survey === route.survey ? summary : null);
@@ -91,17 +93,17 @@ async function watch() {
     outOfTouch = true;
     return showBanner(`No contact: ${error.message}.`);
   }
-  const changed = (key) => pulse[key] !== before[key];
+  const changed = (key) => JSON.stringify(pulse[key]) !== JSON.stringify(before[key]);
   const listed = changed("frames") || outOfTouch;
   outOfTouch = false;
   showBanner();
   if (pulse.merge.error && pulse.merge.failures !== before.merge.failures)
     toast(pulse.merge.error, { failure: true });
   if (listed) await readLog();
-  if (changed("merged_at")) {
+  if (latestMerge() !== shownMerge && (page.idle?.() ?? true)) {
     summary = null;
     await openPage();
-  } else if (listed || changed("reviews")) {
+  } else if (listed || changed("reviews") || changed("merged_at")) {
     await page.update({ listed });
     await readSummary();
   }

@@ -81,6 +81,7 @@ export function cracksPage({ survey, crack, frame }) {
   return {
     nodes: [el(".side", controls, list.node), bench.nodes],
     keys: () => ({ ...list.keys, "/": () => search.focus(), ...bench.keys }),
+    idle: () => bench.idle,
     open: () => list.open(crack, crack && frame && { id: crack, frame_id: frame }),
     update: ({ listed }) => Promise.all([listed && list.refresh(), bench.refresh()]),
     onSummary(summary) {

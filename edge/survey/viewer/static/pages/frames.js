@@ -61,6 +61,7 @@ export function framesPage({ survey, frame }) {
   return {
     nodes: [el(".side", el(".filters", search, choices), list.node), bench.nodes],
     keys: () => ({ ...list.keys, "/": () => search.focus(), ...bench.keys }),
+    idle: () => bench.idle,
     open: () => list.open(frame, frame && { frame_id: frame }), // it may lie beyond the rows loaded
     async update({ listed }) {
       const following = currentRoute().order === "newest" && list.selected === list.rows[0] && bench.idle;

@@ -39,6 +39,7 @@ export function mosaicPage({ survey, surface, crack }) {
   return {
     nodes: [el(".side", el(".filters", merge), list.node), bench.nodes],
     keys: () => ({ ...list.keys, ...bench.keys }),
+    idle: () => bench.idle,
     open: () => list.open(surface),
     update: ({ listed }) => Promise.all([listed && list.refresh(), bench.refresh()]),
   };

@@ -45,6 +45,7 @@ export function retakesPage({ survey }) {
   return {
     nodes: [el(".side", el(".filters", heading), list.node), bench.nodes],
     keys: () => ({ ...list.keys, ...bench.keys }),
+    idle: () => bench.idle,
     open: () => list.open(),
     update: ({ listed }) => Promise.all([listed && list.refresh(), bench.refresh()]),
   };
