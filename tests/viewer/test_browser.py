@@ -346,6 +346,30 @@ def test_a_merge_is_shown_once_the_line_being_drawn_is_finished(screen):
     expect(screen.rows.filter(has_text="C1")).to_have_count(1)
 
 
+def test_the_list_of_frames_follows_an_undo(screen):
+    first, _ = screen.log([photo(1, 8), photo(2, 4)])
+    screen.open("frames")
+    expect(screen.panel).to_contain_text("1.png")
+    screen.press("ArrowRight", "c", "j")
+    expect(screen.panel).to_contain_text("2.png")
+    screen.press("u")
+    expect(screen.panel).to_contain_text("1.png")
+    expect(screen.highlighted).to_contain_text("1.png")
+    assert first["frame"] in screen.page.url
+
+
+def test_the_list_of_frames_follows_the_views_of_a_merged_crack(screen):
+    screen.log(overlapping())
+    screen.merge()
+    screen.open("frames")
+    screen.panel.locator(".brief").click()
+    for n in range(3):
+        screen.panel.locator("button.chip").nth(n).click()
+        expect(screen.panel.locator(".source")).to_have_text(f"wall/{n}.png")
+        screen.press("ArrowRight")
+        expect(screen.highlighted).to_contain_text(f"{n}.png")
+
+
 def test_a_filter_that_no_longer_matches_is_shown_and_can_be_cleared(screen):
     screen.log([photo(1, 8)])
     screen.open("cracks", severity="")

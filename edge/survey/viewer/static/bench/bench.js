@@ -28,9 +28,9 @@ export class Bench {
   #hint = el(".hint");
   #panel = el("aside");
 
-  /** The page says what follows a decision, and hears of changes to a crack and of the need to list again. */
-  constructor(survey, { advance = () => this.#step(1, "unreviewed"), onChange, onPick, relist }) {
-    Object.assign(this, { survey, advance, onChange, onPick });
+  /** The page says what follows a decision, and hears what is shown, picked, changed or to be listed again. */
+  constructor(survey, { advance = () => this.#step(1, "unreviewed"), onChange, onPick, onShow, relist }) {
+    Object.assign(this, { survey, advance, onChange, onPick, onShow });
     this.stage = new Stage({
       paint: (context) => this.#paint(context),
       onClick: (point) => this.#click(toRecord(point)),
@@ -95,6 +95,7 @@ export class Bench {
     this.#failed = false;
     this.#setTool(null);
     if (!wanted) return this.#blank("Nothing selected");
+    this.onShow?.(wanted);
     const query = wanted.frame ? { id: wanted.frame } : { id: wanted.surface, as_of: this.#opened };
     const url = address(wanted.frame ? "picture" : "mosaic", query);
     const isNew = url !== this.sheet?.url;

@@ -43,7 +43,14 @@ export function framesPage({ survey, frame }) {
     render,
     nothing: () => empty("No frame matches", "Loosen the filters to see more."),
   });
-  const bench = new Bench(survey, { relist: () => list.refresh() });
+  const bench = new Bench(survey, {
+    onShow: ({ frame }) => {
+      if (frame === list.selected?.frame_id) return;
+      remember({ frame });
+      list.mark(list.find(frame) ?? { frame_id: frame });
+    },
+    relist: () => list.refresh(),
+  });
   const { choice, typed } = filters(() => list.open());
   const search = typed("text", {
     type: "search",
