@@ -25,9 +25,9 @@ def chromium():
 
 
 @contextmanager
-def viewer(data):
+def viewer(data, *options):
     """Yields the address and the process."""
-    command = [*EDGE_SURVEY, "view", "--data", str(data), "--port", "0"]
+    command = [*EDGE_SURVEY, "view", "--data", str(data), "--port", "0", *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             yield re.search(r"http://\S+", process.stdout.readline())[0], process

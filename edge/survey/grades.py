@@ -20,9 +20,14 @@ class Grades:
 
     def __init__(self, tables: Mapping[str, SeverityTable] = TABLES) -> None:
         self.tables = tables
+        # 0 for a table's mildest grade and 1 for its worst. The user's tables come last, so their names win.
+        self.levels = {
+            grade: table.rank(grade) / (len(table.grades) - 1)
+            for table in tables.values()
+            for grade in table.grades
+        }
 
     def tone(self, grade: str) -> Tone:
-        for table in self.tables.values():
-            if grade in table.grades:
-                return "high" if grade == table.grades[-1] else "middle" if table.rank(grade) else "low"
-        return "unknown"
+        if (level := self.levels.get(grade)) is None:
+            return "unknown"
+        return "low" if level == 0 else "high" if level == 1 else "middle"

@@ -370,6 +370,18 @@ def test_the_list_of_frames_follows_the_views_of_a_merged_crack(screen):
         expect(screen.highlighted).to_contain_text(f"{n}.png")
 
 
+def test_a_reused_grade_name_is_coloured_by_ones_own_table_as_in_the_report(screen, tmp_path):
+    ours = {"grades": ["CS1", "CS2", "CS3", "CS4"], "limits_mm": [0.1, 0.2, 2.0]}
+    data, config, report = tmp_path / "data", tmp_path / "config.toml", tmp_path / "report.html"
+    config.write_text(f"[severity.tables.ours]\ngrades = {ours['grades']}\nlimits_mm = {ours['limits_mm']}")
+    log_frames(data, [photo(1, 8)], severity={"table": "ours", "tables": {"ours": ours}})
+    with viewer(data, "--config", str(config)) as (url, _):
+        screen.page.goto(url)
+        expect(screen.rows.get_by_text("CS3")).to_have_class("badge middle")
+    edge_survey("report", "--data", data, "--config", config, "--out", report)
+    assert set(re.findall(r'class="badge (\w+)">CS3<', report.read_text())) == {"middle"}
+
+
 def test_a_filter_that_no_longer_matches_is_shown_and_can_be_cleared(screen):
     screen.log([photo(1, 8)])
     screen.open("cracks", severity="")

@@ -10,6 +10,7 @@ from edge.config import Config
 from edge.store import merges
 from edge.store.log import Log
 from edge.survey.findings import STANDING, Order, Review, Selection, survey_cracks
+from edge.survey.grades import Grades
 from edge.survey.scope import check_survey, survey_names
 from edge.survey.viewer import lists, sheets
 from edge.survey.viewer.picture import picture_file, send_picture
@@ -42,9 +43,7 @@ def reading(log: Log, config: Config) -> Blueprint:
 
     @api.get("/log")
     def about() -> Row:
-        tables = config.severity.known.values()
-        # 0 for a table's mildest grade and 1 for its worst, which is all that a colour needs.
-        levels = {grade: n / (len(t.grades) - 1) for t in tables for n, grade in enumerate(t.grades)}
+        levels = Grades(config.severity.known).levels
         return {"folder": log.folder.resolve().name, "surveys": log.read(survey_names), "levels": levels}
 
     @api.get("/surveys")
