@@ -57,7 +57,7 @@ def command(folders: tuple[Path, ...], model_dir: Path | None, plot: Path | None
     else:
         for folder, its in sets.items():
             lines = [line.format(its[name]) for name, line in _LINES.items() if its[name] is not None]
-            heading = f"{click.format_filename(folder)}: {counted(its['pictures'], 'picture')}"
+            heading = f"{click.format_filename(folder)}: {counted(int(its['pictures'] or 0), 'picture')}"
             click.echo("\n  ".join([heading, *lines]))
     for error in evaluation.errors:
         click.echo(f"Error: {error}", err=True)

@@ -378,6 +378,7 @@ def test_a_reused_grade_name_is_coloured_by_ones_own_table_as_in_the_report(scre
     with viewer(data, "--config", str(config)) as (url, _):
         screen.page.goto(url)
         expect(screen.rows.get_by_text("CS3")).to_have_class("badge middle")
+        screen.page.goto("about:blank")  # or its last requests would fail as this viewer stops
     edge_survey("report", "--data", data, "--config", config, "--out", report)
     assert set(re.findall(r'class="badge (\w+)">CS3<', report.read_text())) == {"middle"}
 
