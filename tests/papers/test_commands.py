@@ -227,9 +227,11 @@ def test_a_wrong_backbone_or_option_is_named(labelled, tmp_path):
         assert f"{option} does not apply" in calibrate(*train, method, option, 30, status=2)
 
 
-def test_the_resnets_explanations_point_to_the_crack(fusion, photograph, tmp_path):
-    out = tmp_path / "why.png"
+def test_the_resnets_explanations_point_to_the_crack(fusion, tmp_path):
+    grey = wall(100, False, 448, 470)[0]
+    grey[:, 60:160] = wall(100, True, 448, 470)[0][:, 60:160]  # short enough to be hidden whole
+    photograph, out = save(tmp_path / "pier.png", grey), tmp_path / "why.png"
     result = calibrate("explain", photograph, "--model", fusion, "--samples", 100, "--out", out, "--json")
-    assert result["tile"][0] == 0
+    assert result["tile"] == [0, 0]
     for check in (result["grad_cam"], result["lime"]):
         assert check["score_hidden"] < 0.5 < check["score_random_hidden"]
