@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from calibration.training.stock import Draw, Stock
 
 CHECKPOINT_STEPS = 500
+WARM_UP_STEPS = 100
 
 
 @dataclass(frozen=True)
@@ -54,15 +55,18 @@ def fit(lesson: Lesson, seed: int, checkpoint: Path) -> Iterator[int]:
             assert kernel.grad is not None
             matrix.grad = _as_matrix(kernel.grad)
         for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = lesson.learning_rate * min(
-                step / 100, 1, 2 * (1 - step / steps)
-            )
+            optimiser.param_groups[0]["lr"] = lesson.learning_rate * _pace(step, steps)
             optimiser.step()
         if step % CHECKPOINT_STEPS == 0 or step == steps:
             torch.save((step, [part.state_dict() for part in parts]), checkpoint.with_suffix(".part"))
             checkpoint.with_suffix(".part").replace(checkpoint)
         yield step
     network.eval()
+
+
+def _pace(step: int, steps: int) -> float:
+    """Warms up, holds, and falls to nothing through the second half."""
+    return min(step / min(WARM_UP_STEPS, steps / 10), 1, 2 * (1 - step / steps))
 
 
 def _as_matrix(kernel: Tensor) -> Tensor:
