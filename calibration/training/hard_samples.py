@@ -27,6 +27,7 @@ _FRACTURES: tuple[fractures.Fracture, ...] = (
 _ON_GRAVEL = (*[fractures.distant_crack] * 5, fractures.silted_crack, fractures.gaping_crack, *_FRACTURES)
 _LOOK_ALIKES: tuple[Painter, ...] = (
     *[objects.vegetation, marks.chipped_joint, marks.dark_patch, marks.scabs, objects.plain_line] * 2,
+    marks.recess,
     objects.background,
     marks.spall,
     marks.formwork_lines,
@@ -36,10 +37,11 @@ _LOOK_ALIKES: tuple[Painter, ...] = (
 def draw_mixed(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) -> Labelled:
     """Many are ordinary samples, so that nothing is forgotten."""
     kinds: dict[Kind, float] = {
-        Sampler.draw: 0.4,
-        _gravel: 0.16,
-        _look_alikes: 0.1,
+        Sampler.draw: 0.34,
+        _gravel: 0.14,
+        _look_alikes: 0.11,
         _real: 0.12,
+        _raked: 0.07,
         _scuffed: 0.08,
         _soft: 0.09,
         _from_afar: 0.05,
@@ -52,6 +54,16 @@ def draw_plain(sampler: Sampler, rng: Generator, size_px: int) -> Labelled:
     picture, labels = sampler.surface(rng, size_px, 0.2), np.zeros((size_px, size_px), np.uint8)
     fractures.add_fracture(rng, picture, labels, fractures.clean_break)
     return Labelled(photograph(rng, picture, 0.5), labels)
+
+
+def draw_close(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) -> Labelled:
+    """From so near that cracks, gaps and cables are all wide."""
+    kind = _look_alikes if rng.random() < 0.6 else Sampler.draw
+    far = kind(sampler, rng, size_px // int(rng.integers(3, 5)), cracked)
+    picture = cv2.resize(far.grey, (size_px, size_px), interpolation=cv2.INTER_CUBIC)
+    labels = cv2.resize(far.labels, (size_px, size_px), interpolation=cv2.INTER_NEAREST_EXACT)
+    grain = sampler.surface(rng, size_px, log_uniform(rng, 0.02, 0.1)) / 128
+    return Labelled(photograph(rng, picture * grain, 0.5), np.asarray(labels))
 
 
 def _gravel(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) -> Labelled:
@@ -87,6 +99,21 @@ def _real(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) -> Labe
     if (source.labels == UNSURE).all():
         return uncut(rng, source, size_px)
     picture, labels = cut(rng, source, size_px)
+    return Labelled(photograph(rng, picture, 0.3), labels)
+
+
+def _raked(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) -> Labelled:
+    """A photograph at a slant, with its grain brought out as by a low sun and a drone's sharpening."""
+    source = sampler.whole(rng, cracked)
+    if (source.labels == UNSURE).all():
+        return uncut(rng, source, size_px)
+    long_px = round(size_px * log_uniform(rng, 1, 1.6))
+    picture, labels = cut(rng, source, long_px)
+    size = size_px, size_px
+    picture = np.asarray(cv2.resize(picture[:size_px], size, interpolation=cv2.INTER_CUBIC))
+    labels = np.asarray(cv2.resize(labels[:size_px], size, interpolation=cv2.INTER_NEAREST_EXACT))
+    grain = picture - cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.8, 2.5))
+    picture += log_uniform(rng, 0.7, 3.5) * grain
     return Labelled(photograph(rng, picture, 0.3), labels)
 
 

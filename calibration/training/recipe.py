@@ -16,7 +16,7 @@ from calibration.papers.weights import Weights
 from calibration.training import lessons
 from calibration.training.export import export
 from calibration.training.fitting import fit
-from calibration.training.hard_samples import draw_mixed, draw_plain
+from calibration.training.hard_samples import draw_close, draw_mixed, draw_plain
 from calibration.training.labels import UNSURE, Labelled
 from calibration.training.network import CrackNetwork, Screen
 from calibration.training.review import reviewed
@@ -32,6 +32,7 @@ RANGE_PICTURES = 200
 HEAD_SAMPLE_PX = 384
 HEAD_CRACKED_SHARE = 0.25  # most of a structure is sound, and `confidence` has to know it
 HEAD_PLAIN_SHARE = 0.05  # or the head would take every even, dark line for a cable
+HEAD_CLOSE_SHARE = 0.05  # or it would seldom meet what only the pass from afar sees
 HEAD_SAMPLES_PER_STEP = 2 / 3
 FEWEST_HEAD_SAMPLES = 300
 THRESHOLD = 0.5
@@ -86,7 +87,10 @@ def _head_pictures(rng: Generator, samplers: Sequence[Sampler], count: int) -> I
         yield from sampler.photographs
     for number in range(count):
         sampler = samplers[number % 2]
-        if rng.random() < HEAD_PLAIN_SHARE:
+        choice, cracked = rng.random(), rng.random() < HEAD_CRACKED_SHARE
+        if choice < HEAD_PLAIN_SHARE:
             yield draw_plain(sampler, rng, HEAD_SAMPLE_PX)
+        elif choice < HEAD_PLAIN_SHARE + HEAD_CLOSE_SHARE:
+            yield draw_close(sampler, rng, 2 * HEAD_SAMPLE_PX, cracked)
         else:
-            yield draw_mixed(sampler, rng, HEAD_SAMPLE_PX, rng.random() < HEAD_CRACKED_SHARE)
+            yield draw_mixed(sampler, rng, HEAD_SAMPLE_PX, cracked)

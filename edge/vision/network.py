@@ -20,7 +20,7 @@ TRUNK_FILE, REFINER_FILE = "trunk.onnx", "refiner.onnx"
 SQUARE_PX = 2 * CELL_PX
 OWN_CELLS = [5, 6, 9, 10]  # a square's place in its patch
 
-_PRESENT_CODE = LOGIT_ZERO - 32  # a chance of 12% that a crack touches the square
+_PRESENT_CODE = LOGIT_ZERO - 16  # a chance of 27% of a crack in the square; fainter ones add only whiskers
 
 
 class Network:
@@ -68,6 +68,7 @@ class Network:
             codes.reshape(-1, CELL_PX**2),
             patches.take(OWN_CELLS, axis=1).reshape(-1, CELL_PX**2),
             features.repeat(len(OWN_CELLS), axis=0),
+            np.zeros(len(rows) * len(OWN_CELLS), bool),
         )
         _drop_fringe(cells, grey.shape)
         return cells.only(cells.near_a_crack)

@@ -27,6 +27,7 @@ class Response:
     codes: Grey  # cells × 16: each pixel's logit, or 0 where it is not to be counted
     contrast: Grey  # cells × 16: what the network saw
     features: Grey  # cells × channels
+    wide: NDArray[np.bool_]  # whether the cell was seen from afar
 
     @classmethod
     def joined(cls, parts: Iterable["Response"]) -> "Response":
@@ -61,6 +62,5 @@ class Response:
         codes, contrast = (
             each[sure][wide, None].repeat(CELL_PX**2, 1) for each in (self.codes, self.contrast)
         )
-        return Response(
-            rows[wide], columns[wide], codes, contrast, self.features.take(sources[wide], 0)
-        ), grid
+        features = self.features.take(sources[wide], 0)
+        return Response(rows[wide], columns[wide], codes, contrast, features, wide[wide]), grid

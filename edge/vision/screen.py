@@ -11,8 +11,8 @@ from edge.vision.runtime import open_session
 
 SCREEN_FILE = "screen.onnx"
 
-SUSPECT_LOGIT = 0.75  # of the crack that the trunk finds in training pictures, this keeps 95 to 100%
-REACH_PLOTS = 2  # a crack may run on this far, too faint for the screen
+SUSPECT_LOGIT = -0.5  # of the held-out pictures that the trunk alone finds cracked, this keeps 99%
+REACH_PLOTS = 1  # a crack may run on this far, too faint for the screen
 _CALL_PLOTS = 15  # calling the trunk costs as much as showing it so many more
 _LEAST_SPLIT_PLOTS, _FULLEST_SPLIT = 7, 0.7  # or the new margins would outweigh what a split saves
 

@@ -23,6 +23,7 @@ TRAITS = {
     "brokenness": 0,
     "contrast": 0,
     "border_share": 0,
+    "wide_share": 0,
     "opinion": 1,  # the verifier's, or NaN where it was not asked
 }
 OPINION = list(TRAITS).index("opinion")
@@ -38,9 +39,9 @@ def describe(candidates: Candidates) -> Floats:
     along, across = on_main_axis(owners, x, y)
     rows, columns = candidates.grid_shape
     at_border = np.minimum(np.minimum(x, columns - 1 - x), np.minimum(y, rows - 1 - y)) < _BORDER_CELLS
-    series = peaks, peaks > SURE_CODE, pixels, contrasts, along**2, across**2, at_border
+    series = peaks, peaks > SURE_CODE, pixels, contrasts, along**2, across**2, at_border, cells.wide
     counts = np.bincount(owners)
-    mean_peak, sure_share, fill, contrast, along_variance, across_variance, border_share = (
+    mean_peak, sure_share, fill, contrast, along_variance, across_variance, border_share, wide_share = (
         sum_rows_by(owners, np.stack(series, axis=1, dtype=np.float32)).T / counts
     )
     fragment_owners = np.zeros(candidates.fragments.max(initial=-1) + 1, np.intp)
@@ -58,6 +59,7 @@ def describe(candidates: Candidates) -> Floats:
         "brokenness": np.bincount(fragment_owners) / counts,
         "contrast": contrast / fill,
         "border_share": border_share,
+        "wide_share": wide_share,
         "opinion": np.full(len(counts), np.nan),
     }
     features = sum_rows_by(owners, cells.features) / counts[:, None]

@@ -3,13 +3,14 @@
 from concurrent.futures import Executor
 from functools import partial
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from edge.records.arrays import Grey, Indices
 from edge.vision.candidates import Candidates
 from edge.vision.contrast import CELL_PX, PLOT_PX, local_contrast, mirrored_to
-from edge.vision.response import LOGIT_STEP, LOGIT_ZERO
+from edge.vision.response import LOGIT_STEP, LOGIT_ZERO, Response
 from edge.vision.runtime import CPU, open_session
 
 VERIFIER_FILE = "verifier.onnx"
@@ -26,16 +27,23 @@ class Verifier:
         """For each candidate that is asked about, the mean logit along its middle stretch."""
         cells = np.flatnonzero(asked[found.owners])
         cells = cells[np.argsort(found.owners[cells], kind="stable")]
-        places_px = CELL_PX * np.column_stack([found.cells.rows[cells], found.cells.columns[cells]])
         stops = np.cumsum(np.bincount(found.owners)[asked])
-        return list(pool.map(partial(self._opinion, grey), np.split(places_px, stops)[:-1]))
+        return list(pool.map(partial(self._opinion, grey, found.cells), np.split(cells, stops)[:-1]))
 
-    def _opinion(self, grey: Grey, places_px: Indices) -> float:
+    def _opinion(self, grey: Grey, response: Response, cells: Indices) -> float:
+        places_px = CELL_PX * np.column_stack([response.rows[cells], response.columns[cells]])
         middle_px = places_px[np.square(places_px - places_px.mean(axis=0)).sum(axis=1).argmin()]
-        top, left = corner = np.maximum(np.minimum(middle_px + VIEW_PX // 2, grey.shape) - VIEW_PX, 0)
-        view = to_view(mirrored_to(PLOT_PX, local_contrast(grey[top : top + VIEW_PX, left : left + VIEW_PX])))
+        # Close up, a wide gap fills the view, and nothing tells a recess from a crack.
+        reduction = (
+            min(CELL_PX, max(min(grey.shape) // VIEW_PX, 1)) if response.wide[cells].mean() > 0.5 else 1
+        )
+        side_px = reduction * VIEW_PX
+        top, left = corner = np.maximum(np.minimum(middle_px + side_px // 2, grey.shape) - side_px, 0)
+        around = grey[top : top + side_px, left : left + side_px]
+        seen = cv2.resize(around, None, fx=1 / reduction, fy=1 / reduction, interpolation=cv2.INTER_AREA)
+        view = to_view(mirrored_to(PLOT_PX, local_contrast(np.asarray(seen))))
         ((codes,),) = self._session.run(None, {"view": view[None]})
-        plots = (places_px - corner) // PLOT_PX
+        plots = (places_px - corner) // (reduction * PLOT_PX)
         rows, columns = plots[((plots >= 0) & (plots < codes.shape[:2])).all(axis=1)].T
         return float(codes[rows, columns].mean() - LOGIT_ZERO) * LOGIT_STEP
 

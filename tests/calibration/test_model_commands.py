@@ -11,8 +11,11 @@ from click.testing import CliRunner
 from calibration.cli import main
 from calibration.datasets import Example
 from calibration.scores import tile_truth
+from edge.config import Config
+from edge.pictures import read_frame
 from edge.synthetic.cracks import grow_crack, opening, paint_crack
 from edge.synthetic.scene import draw_scene
+from edge.vision.inspector import Inspector
 from edge.vision.model_folder import Model
 
 EVAL = Path(__file__).parents[3] / "shared" / "data" / "eval"
@@ -117,7 +120,7 @@ def test_adapt_learns_that_a_sites_sealed_cracks_do_not_count(tmp_path):
 
 def test_train_makes_a_model_that_finds_cracks_in_int8_as_in_float(sorted_folder, tmp_path):
     pytest.importorskip("torch", reason="needs the train extra")
-    calibrate("train", sorted_folder, "--out", tmp_path / "out", "--steps", 100)
+    calibrate("train", sorted_folder, "--out", tmp_path / "out", "--steps", 30)
     for model in tmp_path / "out", tmp_path / "out" / "float":
         assert calibrate("evaluate", sorted_folder, "--model", model, "--json")["accuracy"] > 0.9
 
@@ -134,3 +137,10 @@ def test_train_makes_a_model_that_finds_cracks_in_int8_as_in_float(sorted_folder
 )
 def test_the_shipped_model_on_real_photographs(folder, score, floor):
     assert calibrate("evaluate", EVAL / folder, "--json")[score] >= floor
+
+
+@pytest.mark.skipif(not EVAL.exists(), reason="needs the public photographs in ../shared/data")
+def test_the_black_recess_beside_a_real_wall_is_not_a_crack():
+    findings = Inspector(None, Config().gate).inspect(read_frame(EVAL / "large" / "krakn_wall.jpg"))
+    assert not findings.mask[:, :450].any()  # the recess
+    assert findings.mask[:, 1150:1800].any(axis=1).mean() > 0.9  # the hairline down the wall

@@ -66,6 +66,20 @@ def dark_patch(rng: Generator, picture: Floats) -> Floats:
     return np.asarray(patch, np.float32)
 
 
+def recess(rng: Generator, picture: Floats) -> Floats:
+    """The black gap at a bearing, a frame or a pipe: at least one of its sides was built straight."""
+    size_px, width_px = len(picture), log_uniform(rng, 8, 70)
+    line = arc(rng, size_px, size_px * rng.uniform(0.5, 4), built_heading_rad(rng), 0.01)
+    heading = (line[-1] - line[0]) / np.linalg.norm(line[-1] - line[0])
+    aside = np.array([-heading[1], heading[0]], np.float32) * width_px / 2
+    slot, rim = (strokes(size_px, [line + each], width_px) for each in (0, aside))
+    crumbs = rng.uniform(0.1, 0.4) * rim * clouds(rng, picture.shape, width_px * rng.uniform(0.3, 1.5))
+    gap = slot * np.clip((0.8 - 0.4 * cv2.blur(rim, (int(width_px / 2),) * 2) + crumbs - 0.5) * 12, 0, 1)
+    picture *= 1 + rng.uniform(-0.3, 0.4) * strokes(size_px, [line - 2 * aside], width_px)
+    picture *= 1 - rng.uniform(0.7, 0.97) * gap
+    return np.asarray(gap, np.float32)
+
+
 def scribbles(rng: Generator, picture: Floats) -> None:
     """Crayon, marker and spray paint: even strokes that bend smoothly."""
     size_px, width_px = len(picture), log_uniform(rng, 1.2, 16)
