@@ -50,8 +50,8 @@ def command(
 ) -> None:
     """Train a crack model on labelled folders.
 
-    The default method takes about five hours on one fast core. Stopped, the same command carries on from its
-    last checkpoint. The papers' methods take minutes.
+    The default method takes from five hours to a day and a half, by the processor. Stopped, the same command
+    carries on from its last checkpoint. The papers' methods take minutes.
 
     \b
     edge-calibrate train data/train --out my-model
