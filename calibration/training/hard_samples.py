@@ -1,6 +1,7 @@
 """Training pictures of the kinds on which a network fails after its first round."""
 
 from collections.abc import Callable
+from functools import partial
 
 import cv2
 import numpy as np
@@ -11,12 +12,13 @@ from calibration.training.camera import photograph
 from calibration.training.labels import CRACK, SOUND, UNSURE, Labelled
 from calibration.training.samples import Sampler, add_clutter, cut, uncut
 from calibration.training.textures import cobbles, grit
-from edge.records.arrays import Floats
+from edge.records.arrays import Floats, Grey
 from edge.synthetic.clutter import PAINTERS, Painter, marks, objects
 from edge.synthetic.noise import log_uniform
 from edge.vision.contrast import CELL_PX
 
 Kind = Callable[[Sampler, Generator, int, bool], Labelled]
+Cutter = Callable[[Generator, Labelled, int], tuple[Floats, Grey]]
 
 _FRACTURES: tuple[fractures.Fracture, ...] = (
     *[fractures.worn_crack, fractures.straight_crack, fractures.gaping_crack] * 2,
@@ -41,7 +43,7 @@ def draw_mixed(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) ->
         _gravel: 0.14,
         _look_alikes: 0.11,
         _real: 0.12,
-        _raked: 0.07,
+        partial(_real, cutter=_raked_cut): 0.07,
         _scuffed: 0.08,
         _soft: 0.09,
         _from_afar: 0.05,
@@ -93,28 +95,24 @@ def _scuffed(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) -> L
     return _finished(rng, picture, cracked, rng.poisson(0.4), (marks.rims, marks.bugholes, marks.scabs))
 
 
-def _real(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) -> Labelled:
+def _real(sampler: Sampler, rng: Generator, size_px: int, cracked: bool, cutter: Cutter = cut) -> Labelled:
     """A photograph with nothing drawn on it."""
     source = sampler.whole(rng, cracked)
     if (source.labels == UNSURE).all():
         return uncut(rng, source, size_px)
-    picture, labels = cut(rng, source, size_px)
+    picture, labels = cutter(rng, source, size_px)
     return Labelled(photograph(rng, picture, 0.3), labels)
 
 
-def _raked(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) -> Labelled:
-    """A photograph at a slant, with its grain brought out as by a low sun and a drone's sharpening."""
-    source = sampler.whole(rng, cracked)
-    if (source.labels == UNSURE).all():
-        return uncut(rng, source, size_px)
-    long_px = round(size_px * log_uniform(rng, 1, 1.6))
-    picture, labels = cut(rng, source, long_px)
+def _raked_cut(rng: Generator, source: Labelled, size_px: int) -> tuple[Floats, Grey]:
+    """At a slant, with its grain brought out as by a low sun and a drone's sharpening."""
+    picture, labels = cut(rng, source, round(size_px * log_uniform(rng, 1, 1.6)))
     size = size_px, size_px
     picture = np.asarray(cv2.resize(picture[:size_px], size, interpolation=cv2.INTER_CUBIC))
     labels = np.asarray(cv2.resize(labels[:size_px], size, interpolation=cv2.INTER_NEAREST_EXACT))
     grain = picture - cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.8, 2.5))
     picture += log_uniform(rng, 0.7, 3.5) * grain
-    return Labelled(photograph(rng, picture, 0.3), labels)
+    return picture, labels
 
 
 def _soft(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) -> Labelled:

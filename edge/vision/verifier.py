@@ -34,9 +34,8 @@ class Verifier:
         places_px = CELL_PX * np.column_stack([response.rows[cells], response.columns[cells]])
         middle_px = places_px[np.square(places_px - places_px.mean(axis=0)).sum(axis=1).argmin()]
         # Close up, a wide gap fills the view, and nothing tells a recess from a crack.
-        reduction = (
-            min(CELL_PX, max(min(grey.shape) // VIEW_PX, 1)) if response.wide[cells].mean() > 0.5 else 1
-        )
+        wanted = CELL_PX if response.wide[cells].mean() > 0.5 else 1
+        reduction = min(wanted, max(min(grey.shape) // VIEW_PX, 1))
         side_px = reduction * VIEW_PX
         top, left = corner = np.maximum(np.minimum(middle_px + side_px // 2, grey.shape) - side_px, 0)
         around = grey[top : top + side_px, left : left + side_px]
