@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from edge.records.arrays import Grey, Mask
+from edge.records.arrays import Floats, Grey, Mask
 from edge.vision.blocks import MARGIN_PX, Block, in_steps
 from edge.vision.contrast import PLOT_PX
 from edge.vision.response import LOGIT_STEP, LOGIT_ZERO
@@ -11,8 +11,9 @@ from edge.vision.runtime import open_session
 
 SCREEN_FILE = "screen.onnx"
 
-SUSPECT_LOGIT = -0.5  # of the held-out pictures that the trunk alone finds cracked, this keeps 99%
-REACH_PLOTS = 1  # a crack may run on this far, too faint for the screen
+_SUSPECT_LOGIT = -0.5
+_TRAIL_LOGIT, _TRAIL_PLOTS = -3, 4  # from a suspect plot a crack may run on so faintly, and so far
+_AROUND = np.ones((3, 3), np.uint8)
 _CALL_PLOTS = 15  # calling the trunk costs as much as showing it so many more
 _LEAST_SPLIT_PLOTS, _FULLEST_SPLIT = 7, 0.7  # or the new margins would outweigh what a split saves
 
@@ -23,8 +24,15 @@ class Screen:
 
     def suspect_parts(self, cells: Grey, within: Block) -> list[Block]:
         ((codes,),) = self._session.run(None, {"cells": cells[None]})
-        suspect = (codes[..., 0] > LOGIT_ZERO + SUSPECT_LOGIT / LOGIT_STEP).view(np.uint8)
-        return cover(np.asarray(cv2.dilate(suspect, np.ones((2 * REACH_PLOTS + 1,) * 2, np.uint8))), within)
+        return cover(suspect_plots((codes[..., 0] - np.float32(LOGIT_ZERO)) * LOGIT_STEP), within)
+
+
+def suspect_plots(logits: Floats) -> Mask:
+    """Those likely to hold a crack, the faint trails that lead from them, and the plots beside both."""
+    suspect, faint = ((logits > least).view(np.uint8) for least in (_SUSPECT_LOGIT, _TRAIL_LOGIT))
+    for _ in range(_TRAIL_PLOTS):
+        suspect = cv2.dilate(suspect, _AROUND) & faint
+    return np.asarray(cv2.dilate(suspect, _AROUND))
 
 
 def cover(suspect: Mask, within: Block) -> list[Block]:
