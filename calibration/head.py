@@ -14,13 +14,16 @@ from edge.records.arrays import Floats, Grey, Indices, Mask
 from edge.vision.candidates import find_candidates
 from edge.vision.network import Network
 from edge.vision.response import NEAR_CODE
-from edge.vision.traits import OPINION, TRAITS, describe
-from edge.vision.verifier import Verifier
+from edge.vision.traits import TRAITS, describe
+from edge.vision.verifier import LOOKS, Verifier
 
 _EVIDENCE, _BORDER_SHARE = map(list(TRAITS).index, ("evidence", "border_share"))
 # Training pictures are small, and a quarter or more are cracked; of a survey's surface about a twentieth is.
 # Nearly all that a survey's large frames show lies clear of their borders, so false cases there weigh more.
 _SOUND_SURFACE_WEIGHT = 6
+_AFRESH = {"max_depth": 5, "eta": 0.07, "min_child_weight": 40, "reg_lambda": 40}
+# A case that a head is sure of weighs almost nothing, even where it is wrong.
+_CORRECTING = {"max_depth": 4, "eta": 0.05, "min_child_weight": 0, "max_delta_step": 4}
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,8 @@ class CaseFinder:
         candidates = find_candidates(self._network.respond(grey, pool), grey.shape)
         descriptions = describe(candidates)
         every = np.ones(len(descriptions), bool)
-        descriptions[:, OPINION] = self._verifier.opinions(grey, candidates, every, pool)
+        for look in LOOKS:
+            descriptions[:, look.column] = self._verifier.opinions(grey, candidates, every, look, pool)
         if mask is None:
             return descriptions[np.argsort(descriptions[:, _EVIDENCE])[-1:]], every[-1:]
         x_px, y_px, cells = candidates.cells.pixels(candidates.cells.codes > NEAR_CODE)
@@ -67,27 +71,40 @@ class CaseFinder:
 
 
 def fit_head(
-    descriptions: Floats, true: NDArray[np.bool_], seed: int, rounds: int = 250, start: bytes | None = None
+    descriptions: Floats, true: NDArray[np.bool_], seed: int, rounds: int = 400, start: bytes | None = None
 ) -> bytes:
     """With `start`, the new trees correct that head, from a site's own cases, instead of replacing it."""
     directions = [*TRAITS.values(), *[0] * (descriptions.shape[1] - len(TRAITS))]
     settings = {
         "objective": "binary:logistic",
-        "max_depth": 4,
-        "eta": 0.05,
         "subsample": 0.7,
         "colsample_bynode": 0.4,
-        # A case that a head is sure of weighs almost nothing, even where it is wrong.
-        "min_child_weight": 0 if start else 5,
-        "max_delta_step": 4 if start else 0,
+        **(_CORRECTING if start else _AFRESH),
         "monotone_constraints": tuple(directions),
         "seed": seed,
         "nthread": 1,
     }
-    unverified = descriptions.copy()  # as the head first meets each
-    unverified[:, OPINION] = np.nan
-    weights = np.where(true | (descriptions[:, _BORDER_SHARE] > 0) | bool(start), 1, _SOUND_SURFACE_WEIGHT)
+    weights = np.ones(len(true), np.intp)
+    if not start:
+        descriptions, true, weights = _as_in_a_survey(descriptions, true)
+    stages = np.stack([descriptions] * (len(LOOKS) + 1))  # the head meets each before and after every look
+    for number, look in enumerate(LOOKS):
+        stages[: number + 1, :, look.column] = np.nan
     cases = xgboost.DMatrix(
-        np.vstack([descriptions, unverified]), np.tile(true, 2), weight=np.tile(weights, 2), nthread=1
+        np.vstack(list(stages)), np.tile(true, len(stages)), weight=np.tile(weights, len(stages)), nthread=1
     )
     return bytes(xgboost.train(settings, cases, rounds, xgb_model=start and bytearray(start)).save_raw("ubj"))
+
+
+def _as_in_a_survey(
+    descriptions: Floats, true: NDArray[np.bool_]
+) -> tuple[Floats, NDArray[np.bool_], Indices]:
+    """The cases and their weights. Each that its picture's border cuts comes again, as if clear of it.
+
+    Hardly a crack fits within a small picture, so the head would doubt each that lies within a large frame.
+    """
+    cut = descriptions[:, _BORDER_SHARE] > 0
+    within = descriptions[cut]
+    within[:, _BORDER_SHARE] = 0
+    weights = np.where(true | cut, 1, _SOUND_SURFACE_WEIGHT)
+    return np.vstack([descriptions, within]), np.append(true, true[cut]), np.append(weights, weights[cut])

@@ -15,7 +15,7 @@ from calibration.training.textures import cobbles, grit
 from edge.records.arrays import Floats, Grey
 from edge.synthetic.clutter import PAINTERS, Painter, marks, objects
 from edge.synthetic.noise import log_uniform
-from edge.vision.contrast import CELL_PX
+from edge.vision.contrast import CELL_PX, halved
 
 Kind = Callable[[Sampler, Generator, int, bool], Labelled]
 Cutter = Callable[[Generator, Labelled, int], tuple[Floats, Grey]]
@@ -49,6 +49,14 @@ def draw_mixed(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) ->
         _from_afar: 0.05,
     }
     return list(kinds)[rng.choice(len(kinds), p=list(kinds.values()))](sampler, rng, size_px, cracked)
+
+
+def draw_for_verifier(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) -> Labelled:
+    """Half are at half size, as in its first look at a candidate."""
+    if rng.random() < 0.5:
+        return draw_mixed(sampler, rng, size_px, cracked)
+    near = draw_mixed(sampler, rng, 2 * size_px, cracked)
+    return Labelled(halved(near.grey), near.labels.reshape(size_px, 2, size_px, 2).max(axis=(1, 3)))
 
 
 def draw_plain(sampler: Sampler, rng: Generator, size_px: int) -> Labelled:

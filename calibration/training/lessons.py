@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from calibration.training.fitting import Lesson
-from calibration.training.hard_samples import draw_mixed
+from calibration.training.hard_samples import draw_for_verifier, draw_mixed
 from calibration.training.losses import near_crack, pixel_losses, plot_losses, screen_losses, square_losses
 from calibration.training.network import CrackNetwork, Screen, from_codes, refiner_input
 from calibration.training.samples import Sampler
@@ -44,7 +44,7 @@ def verifying(verifier: Verifier, sampler: Sampler, steps: int) -> Lesson:
             )
         return [plot_losses(logits, labels)]
 
-    return Lesson(verifier, losses, partial(draw_mixed, sampler), steps, 1e-3, muon=False)
+    return Lesson(verifier, losses, partial(draw_for_verifier, sampler), steps, 1e-3, muon=False)
 
 
 def _crack_losses(network: CrackNetwork, codes: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:

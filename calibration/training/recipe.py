@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import cv2
@@ -33,7 +34,8 @@ HEAD_SAMPLE_PX = 384
 HEAD_CRACKED_SHARE = 0.25  # most of a structure is sound, and `confidence` has to know it
 HEAD_PLAIN_SHARE = 0.05  # or the head would take every even, dark line for a cable
 HEAD_CLOSE_SHARE = 0.05  # or it would seldom meet what only the pass from afar sees
-HEAD_SAMPLES_PER_STEP = 2 / 3
+HEAD_SAMPLES_PER_STEP = 2
+HEAD_TURNS = 3  # of each photograph, so that drawn samples do not swamp them
 FEWEST_HEAD_SAMPLES = 300
 THRESHOLD = 0.5
 
@@ -67,7 +69,9 @@ def train(
     typical = [samplers[0].draw(rng, SAMPLE_PX, True).grey for _ in range(RANGE_PICTURES)]
     int8, unquantised = (export(screen, network, verifier, typical, int8=int8) for int8 in (True, False))
     count = max(round(steps * HEAD_SAMPLES_PER_STEP), FEWEST_HEAD_SAMPLES)
-    pictures = progress.track(_head_pictures(rng, samplers, count), len(examples) + count, description="Head")
+    pictures = progress.track(
+        _head_pictures(rng, samplers, count), HEAD_TURNS * len(examples) + count, description="Head"
+    )
     cases = CaseFinder(int8).cases_in(
         (each.grey, None if (each.labels == UNSURE).all() else each.labels) for each in pictures
     )
@@ -84,7 +88,8 @@ def train(
 
 def _head_pictures(rng: Generator, samplers: Sequence[Sampler], count: int) -> Iterator[Labelled]:
     for sampler in samplers:
-        yield from sampler.photographs
+        for picture, turns in product(sampler.photographs, range(HEAD_TURNS)):
+            yield Labelled(*(np.rot90(each, turns).copy() for each in (picture.grey, picture.labels)))
     for number in range(count):
         sampler = samplers[number % 2]
         choice, cracked = rng.random(), rng.random() < HEAD_CRACKED_SHARE

@@ -1,6 +1,6 @@
 """The default detector: the network proposes cracks, and an XGBoost head decides each.
 
-Where the head is in doubt, it hears the verifier first.
+Where the head is in doubt, it hears the verifier first, once or twice.
 """
 
 from concurrent.futures import Executor
@@ -15,10 +15,8 @@ from edge.vision.head import HEAD_FILE, Head
 from edge.vision.model_folder import Model
 from edge.vision.network import Network
 from edge.vision.response import NEAR_CODE
-from edge.vision.traits import OPINION, describe
-from edge.vision.verifier import Verifier
-
-_SURELY_NOT, _SURELY = 0.1, 0.9  # beyond these, a second opinion hardly ever changes the decision
+from edge.vision.traits import describe
+from edge.vision.verifier import LOOKS, Verifier
 
 
 class NetworkDetector:
@@ -32,9 +30,11 @@ class NetworkDetector:
         found = find_candidates(self._network.respond(grey, pool, ignored), grey.shape)
         descriptions = describe(found)
         confidences = self._head.confidences(descriptions)
-        doubtful = (confidences > _SURELY_NOT) & (confidences < _SURELY)
-        descriptions[doubtful, OPINION] = self._verifier.opinions(grey, found, doubtful, pool)
-        confidences[doubtful] = self._head.confidences(descriptions[doubtful])
+        doubtful = np.ones(len(confidences), bool)
+        for look in LOOKS:
+            doubtful &= (confidences > look.doubtful[0]) & (confidences < look.doubtful[1])
+            descriptions[doubtful, look.column] = self._verifier.opinions(grey, found, doubtful, look, pool)
+            confidences[doubtful] = self._head.confidences(descriptions[doubtful])
         accepted = confidences >= self._threshold
         kept = accepted[found.owners]
         rows, columns, codes = (

@@ -31,7 +31,7 @@ def suspect_plots(logits: Floats) -> Mask:
     """Those likely to hold a crack, the faint trails that lead from them, and the plots beside both."""
     suspect, faint = ((logits > least).view(np.uint8) for least in (_SUSPECT_LOGIT, _TRAIL_LOGIT))
     for _ in range(_TRAIL_PLOTS):
-        suspect = cv2.dilate(suspect, _AROUND) & faint
+        suspect = np.minimum(cv2.dilate(suspect, _AROUND), faint)
     return np.asarray(cv2.dilate(suspect, _AROUND))
 
 

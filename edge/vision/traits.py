@@ -24,9 +24,9 @@ TRAITS = {
     "contrast": 0,
     "border_share": 0,
     "wide_share": 0,
-    "opinion": 1,  # the verifier's, or NaN where it was not asked
+    "far_opinion": 1,  # the verifier's, or NaN where it was not asked
+    "near_opinion": 1,
 }
-OPINION = list(TRAITS).index("opinion")
 _BORDER_CELLS = 3
 _STRETCH_CELLS = 3
 
@@ -60,7 +60,8 @@ def describe(candidates: Candidates) -> Floats:
         "contrast": contrast / fill,
         "border_share": border_share,
         "wide_share": wide_share,
-        "opinion": np.full(len(counts), np.nan),
+        "far_opinion": np.full(len(counts), np.nan),
+        "near_opinion": np.full(len(counts), np.nan),
     }
     features = sum_rows_by(owners, cells.features) / counts[:, None]
     return np.column_stack([*(traits[name] for name in TRAITS), features]).astype(np.float32)

@@ -1,6 +1,7 @@
 """A second opinion on a candidate, from a larger network that sees it among its surroundings."""
 
 from concurrent.futures import Executor
+from dataclasses import dataclass
 from functools import partial
 
 import cv2
@@ -12,9 +13,24 @@ from edge.vision.candidates import Candidates
 from edge.vision.contrast import CELL_PX, PLOT_PX, local_contrast, mirrored_to
 from edge.vision.response import LOGIT_STEP, LOGIT_ZERO, Response
 from edge.vision.runtime import CPU, open_session
+from edge.vision.traits import TRAITS
 
 VERIFIER_FILE = "verifier.onnx"
 VIEW_PX = 192
+
+
+@dataclass(frozen=True)
+class Look:
+    reduction: int
+    column: int  # of the candidates' descriptions, for its opinion
+    doubtful: tuple[float, float]  # at other confidences it would hardly ever change the decision
+
+
+# From afar a joint runs on and a stem has leaves; up close a scratch is too smooth.
+LOOKS = (
+    Look(2, list(TRAITS).index("far_opinion"), (0.15, 0.9)),
+    Look(1, list(TRAITS).index("near_opinion"), (0.3, 0.7)),
+)
 
 
 class Verifier:
@@ -22,23 +38,22 @@ class Verifier:
         self._session = open_session(model_files[VERIFIER_FILE], provider)
 
     def opinions(
-        self, grey: Grey, found: Candidates, asked: NDArray[np.bool_], pool: Executor
+        self, grey: Grey, found: Candidates, asked: NDArray[np.bool_], look: Look, pool: Executor
     ) -> list[float]:
         """For each candidate that is asked about, the mean logit along its middle stretch."""
         cells = np.flatnonzero(asked[found.owners])
         cells = cells[np.argsort(found.owners[cells], kind="stable")]
         stops = np.cumsum(np.bincount(found.owners)[asked])
-        return list(pool.map(partial(self._opinion, grey, found.cells), np.split(cells, stops)[:-1]))
+        return list(pool.map(partial(self._opinion, grey, found.cells, look), np.split(cells, stops)[:-1]))
 
-    def _opinion(self, grey: Grey, response: Response, cells: Indices) -> float:
+    def _opinion(self, grey: Grey, response: Response, look: Look, cells: Indices) -> float:
         places_px = CELL_PX * np.column_stack([response.rows[cells], response.columns[cells]])
         middle_px = places_px[np.square(places_px - places_px.mean(axis=0)).sum(axis=1).argmin()]
         # Close up, a wide gap fills the view, and nothing tells a recess from a crack.
-        wanted = CELL_PX if response.wide[cells].mean() > 0.5 else 1
-        reduction = min(wanted, max(min(grey.shape) // VIEW_PX, 1))
+        reduction = look.reduction * (2 if response.wide[cells].mean() > 0.5 else 1)
         side_px = reduction * VIEW_PX
         top, left = corner = np.maximum(np.minimum(middle_px + side_px // 2, grey.shape) - side_px, 0)
-        around = grey[top : top + side_px, left : left + side_px]
+        around = mirrored_to(reduction, grey[top : top + side_px, left : left + side_px])
         seen = cv2.resize(around, None, fx=1 / reduction, fy=1 / reduction, interpolation=cv2.INTER_AREA)
         view = to_view(mirrored_to(PLOT_PX, local_contrast(np.asarray(seen))))
         ((codes,),) = self._session.run(None, {"view": view[None]})

@@ -1,0 +1,41 @@
+"""Fitting the head."""
+
+import numpy as np
+import pytest
+
+from calibration.head import fit_head
+from edge.vision.head import Head
+from edge.vision.traits import TRAITS
+from edge.vision.verifier import LOOKS
+
+EVIDENCE, BORDER_SHARE = map(list(TRAITS).index, ("evidence", "border_share"))
+
+
+def cases(seed, count=4000):
+    rng = np.random.default_rng(seed)
+    return rng, rng.standard_normal((count, len(TRAITS))).astype(np.float32), rng.random(count) < 0.5
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_crack_within_a_frame_is_believed_though_every_one_taught_left_its_picture(seed):
+    rng, descriptions, true = cases(seed)
+    descriptions[:, EVIDENCE] += 4 * true
+    descriptions[:, BORDER_SHARE] = 0.1 * (true | (rng.random(len(true)) < 0.5))
+    head = Head(fit_head(descriptions, true, seed))
+    descriptions[:, BORDER_SHARE] = 0
+    accepted = head.confidences(descriptions) >= 0.5
+    assert accepted[true].mean() > 0.9
+    assert accepted[~true].mean() < 0.03
+
+
+def test_the_head_is_in_doubt_until_it_hears_the_look_that_tells():
+    (_, taught, taught_true), (_, descriptions, true) = cases(0), cases(1)
+    for each, truth in (taught, taught_true), (descriptions, true):
+        each[:, BORDER_SHARE] = 0
+        each[:, LOOKS[-1].column] += 8 * truth
+    head = Head(fit_head(taught, taught_true, 0))
+    assert ((head.confidences(descriptions) >= 0.5) == true).mean() > 0.99
+    one_true_to_six_false = pytest.approx(1 / 7, abs=0.03)
+    for look in reversed(LOOKS):
+        descriptions[:, look.column] = np.nan
+        assert head.confidences(descriptions).mean() == one_true_to_six_false
