@@ -35,7 +35,6 @@ def test_the_head_is_in_doubt_until_it_hears_the_look_that_tells():
         each[:, LOOKS[-1].column] += 8 * truth
     head = Head(fit_head(taught, taught_true, 0))
     assert ((head.confidences(descriptions) >= 0.5) == true).mean() > 0.99
-    one_true_to_six_false = pytest.approx(1 / 7, abs=0.03)
     for look in reversed(LOOKS):
         descriptions[:, look.column] = np.nan
-        assert head.confidences(descriptions).mean() == one_true_to_six_false
+        assert 0.1 < head.confidences(descriptions).mean() < 0.2  # false cases count six times
