@@ -12,7 +12,7 @@ from edge.vision.runtime import open_session
 SCREEN_FILE = "screen.onnx"
 
 _SUSPECT_LOGIT = -0.5
-_TRAIL_LOGIT, _TRAIL_PLOTS = -3, 4  # from a suspect plot a crack may run on so faintly, and so far
+_TRAIL_LOGIT, _TRAIL_PLOTS = -3, 2  # from a suspect plot a crack may run on so faintly, and so far
 _AROUND = np.ones((3, 3), np.uint8)
 _CALL_PLOTS = 15  # calling the trunk costs as much as showing it so many more
 _LEAST_SPLIT_PLOTS, _FULLEST_SPLIT = 7, 0.7  # or the new margins would outweigh what a split saves

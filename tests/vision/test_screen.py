@@ -35,5 +35,5 @@ def test_a_faint_trail_is_followed_from_a_suspect_plot_but_not_from_nowhere():
     logits[1] = logits[7] = -2
     logits[1, 0] = 2
     expected = np.zeros(logits.shape, bool)
-    expected[:3, :6] = True
+    expected[:3, :4] = True
     assert (suspect_plots(logits) == expected).all()
