@@ -3,6 +3,8 @@
 import os
 import stat
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +54,7 @@ def main(inputs: tuple[Path, ...], save: Path | None, as_json: bool, **flags: An
 
     Exit status: 0 all done, cracks or not; 1 an input or device failed; 2 wrong usage or config.
     """
-    from edge.cli.start_up import quick_imports, tune_process
+    from edge.cli.start_up import quick_imports, quick_vision_imports, tune_process
 
     tune_process()
     with quick_imports():
@@ -73,23 +75,32 @@ def main(inputs: tuple[Path, ...], save: Path | None, as_json: bool, **flags: An
         return
     _share_with_group(config.data)
     try:
-        with quick_imports():
-            from edge.cli import jobs as run
+        with quick_vision_imports():
             from edge.cli.terminal import Terminal
 
-        terminal = Terminal(as_json=as_json)
-        if flags["check"]:
-            succeeded = run.check(config, terminal)
-        elif inputs:
-            succeeded = run.batch(inputs, config, terminal, save)
-        else:
-            succeeded = (run.once if flags["once"] else run.daemon)(config, terminal, save)
+            job = _chosen_job(inputs, save, flags)
+        succeeded = job(config, Terminal(as_json=as_json))
     except KeyboardInterrupt:
         click.echo(
             "Interrupted. What was printed is in the log; the same command takes up the rest.", err=True
         )
         sys.exit(_INTERRUPTED)
     sys.exit(0 if succeeded else 1)
+
+
+def _chosen_job(inputs: tuple[Path, ...], save: Path | None, flags: dict[str, Any]) -> Callable[..., bool]:
+    """Photographs need not wait for the cameras' modules to load."""
+    if flags["check"]:
+        from edge.cli.jobs import check
+
+        return check.run
+    if inputs:
+        from edge.cli.jobs import batch
+
+        return partial(batch.run, inputs, save=save)
+    from edge.cli.jobs import daemon, once
+
+    return partial(once.run if flags["once"] else daemon.run, save=save)
 
 
 def _share_with_group(data: Path) -> None:

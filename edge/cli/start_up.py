@@ -41,3 +41,19 @@ def quick_imports(*also_unused: str) -> Iterator[None]:
         gc.enable()
         for name in hidden:
             del sys.modules[name]
+
+
+@contextmanager
+def quick_vision_imports() -> Iterator[None]:
+    """Without the parts of Numba, XGBoost and NumPy that are optional, slow to load, and of no use here."""
+    with quick_imports("yaml", "scipy.linalg", "scipy.special"):
+        import numpy
+
+        # SciPy asks NumPy for all it has, which would load its tools for Fortran and for tests.
+        spared = [name for name in ("f2py", "testing") if name not in vars(numpy)]
+        vars(numpy).update(dict.fromkeys(spared))
+        try:
+            yield
+        finally:
+            for name in spared:
+                del vars(numpy)[name]

@@ -11,18 +11,20 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 from rich.text import Text
 
-from edge.daemon.checks import Check
 from edge.records.counts import counted
 from edge.records.crack import width_text
 from edge.records.result import Record, record_json
 from edge.records.thermal import thermal_text
 from edge.records.tiles import ADVICE
+
+if TYPE_CHECKING:
+    from edge.daemon.checks import Check
 
 _STYLES = {"cracked": "bold red", "clear": "bold green", "incomplete": "bold yellow"}
 _CRACKS_SHOWN = 5
@@ -72,7 +74,7 @@ class Terminal(logging.Handler):
         headline = Text.assemble(_plain(title), ": ", verdict, ", ", _findings(record))
         self._out.print(Text("\n").join([headline, *(_plain(f"  {line}") for line in _details(record))]))
 
-    def check(self, check: Check) -> None:
+    def check(self, check: "Check") -> None:
         self.failures += not check.passed
         if self._as_json:
             self._out.out(json.dumps(dataclasses.asdict(check)), highlight=False)
