@@ -11,6 +11,7 @@ from sqlite_utils import Database
 ELEMENT_SQL = r"""coalesce(below_survey(source, :survey), below_depth(source, (
     SELECT shared_depth(min(source), max(source)) FROM frames WHERE survey = :survey AND source GLOB '*[/\]*'
 )))"""
+_FRAMES_REMEMBERED = 50_000  # every page of the viewer asks about all of a survey's
 
 
 def add_element_functions(db: Database) -> None:
@@ -18,12 +19,14 @@ def add_element_functions(db: Database) -> None:
         db.register_function(function, deterministic=True)
 
 
+@lru_cache(maxsize=_FRAMES_REMEMBERED)
 def below_survey(source: str, survey: str) -> str | None:
     """A survey is usually named after the folder that was given."""
     folders = _folders(source)
     return "/".join(folders[len(folders) - folders[::-1].index(survey) :]) if survey in folders else None
 
 
+@lru_cache(maxsize=_FRAMES_REMEMBERED)
 def below_depth(source: str, depth: int) -> str:
     return "/".join(_folders(source)[depth:])
 

@@ -167,7 +167,9 @@ _CONDITIONS = {
     "element": "element = :element",
     "severity": "coalesce(severity, '') = :severity",
     "min_width_mm": "coalesce(max_width_mm, width_under_mm) >= :min_width_mm",
-    "text": "instr(lower({number} || ' ' || source || ' ' || {note}), lower(:text))",
+    # Spelling out every crack's number takes longest, so that is done only for text that could be in one.
+    "text": """(instr(lower(source), lower(:text)) OR {note} != '' AND instr(lower({note}), lower(:text))
+               OR :text NOT GLOB '*[^CcFf0-9-]*' AND instr({number}, upper(:text)))""",
     "frame_id": """CASE WHEN {surface_id} IS NULL THEN f.frame_id = :frame_id
                    ELSE c.id IN (SELECT crack_id FROM sightings WHERE frame_id = :frame_id) END""",
     "surface_id": "{surface_id} = :surface_id",

@@ -43,6 +43,7 @@ def with_scope(db: Database, among: str | None = None) -> str:
 
     `among` is a query of frame ids, to spare the reading of all the others.
     """
+    db.execute("PRAGMA cache_size = -100000")  # KB, so that a large survey is joined and sorted in memory
     add_element_functions(db)
     return _SCOPE.format(
         which=f"f.id IN ({among}) AND +f.survey = :survey" if among else "f.survey = :survey"

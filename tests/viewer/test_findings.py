@@ -50,6 +50,14 @@ def test_the_element_is_the_subfolder(tmp_path, elements):
     assert {finding.source: finding.element for finding in findings(tmp_path)} == elements
 
 
+def test_a_search_finds_a_number_a_file_or_a_note_in_any_letter_case(tmp_path):
+    log_frames(tmp_path, [photo(1, 3, "north/DSC07.png"), photo(2, 6, "south/cf-9.png")])
+    Desk(tmp_path).note(findings(tmp_path)[1], "Wet, 50% open")
+    expected = {"f2-": ["F2-1"], "-1": ["F2-1", "F1-1"], "dsc0": ["F1-1"], "CF-9": ["F2-1"], "wet": ["F1-1"]}
+    for text, numbers in (expected | {"%": ["F1-1"], "F3": [], "": ["F2-1", "F1-1"]}).items():
+        assert [finding.number for finding in findings(tmp_path, text=text)] == numbers, text
+
+
 def test_two_surveys_can_be_read_side_by_side(tmp_path):
     for survey in "ab":
         log_frames(tmp_path, [photo(n, 3 + n, f"a/b/Deck/{n}.png") for n in range(3)], survey=survey)

@@ -29,7 +29,6 @@ class Job:
     def of(
         cls, db: Database, survey: str | None, element: str | None, decimal_comma: bool, grades: Grades
     ) -> "Job":
-        db.execute("PRAGMA cache_size = -100000")  # KB, so that a large survey is sorted in memory
         job = cls(db, chosen_surveys(db, survey), element, decimal_comma, grades)
         if element is not None:
             known = {frame["element"] for name in job.surveys for frame in survey_frames(db, name)}

@@ -31,8 +31,8 @@ def write_csv(table: Table, job: Job, file: Path) -> None:
         for place, column in enumerate(table.columns)
         if column in _NAMES | _OTHER_TEXT
     ]
-    # Without the byte order mark, Excel would read the machine's legacy encoding.
-    with file.open("w", encoding="utf-8-sig", newline="") as stream:
+    with file.open("w", encoding="utf-8", newline="") as stream:
+        stream.write("\N{BYTE ORDER MARK}")  # or Excel would read the machine's legacy encoding
         writer = csv.writer(stream, delimiter=";" if job.decimal_comma else ",")
         writer.writerow(table.columns)
         for row in table.rows(job):
@@ -65,6 +65,7 @@ def write_xlsx(job: Job, file: Path) -> None:
             sheet.autofilter(0, 0, last_row, len(table.columns) - 1)
 
 
+@lru_cache(1024)
 def _as_text(text: str) -> str:
     """An apostrophe keeps a formula from running."""
     plainly_harmless = text[0].isalnum() and ";" not in text and text.isprintable()  # far quicker to tell
