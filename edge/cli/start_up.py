@@ -46,14 +46,16 @@ def quick_imports(*also_unused: str) -> Iterator[None]:
 @contextmanager
 def quick_vision_imports() -> Iterator[None]:
     """Without the parts of Numba, XGBoost and NumPy that are optional, slow to load, and of no use here."""
-    with quick_imports("yaml", "scipy.linalg", "scipy.special"):
+    with quick_imports():
         import numpy
 
         # SciPy asks NumPy for all it has, which would load its tools for Fortran and for tests.
         spared = [name for name in ("f2py", "testing") if name not in vars(numpy)]
         vars(numpy).update(dict.fromkeys(spared))
-        try:
-            yield
-        finally:
-            for name in spared:
+        import scipy.sparse  # noqa: F401  # for XGBoost; before SciPy 1.16 it needs what is hidden below
+
+        for name in spared:
+            if vars(numpy)[name] is None:
                 del vars(numpy)[name]
+    with quick_imports("yaml", "scipy.linalg", "scipy.special"):
+        yield
