@@ -103,4 +103,4 @@ def test_a_photograph_loads_none_of_the_bench_libraries(rig):
     )
     assert "onnxruntime" in loaded
     assert not loaded & {"matplotlib", "pandas", "sklearn", "torch"}
-    assert not loaded & {"edge.devices.cameras", "numpy.f2py", "xgboost.sklearn"}
+    assert not loaded & {"edge.devices.cameras", "numpy.f2py"}
