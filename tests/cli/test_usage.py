@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import pytest
+import scipy
 
 from edge.cli.capture import main
 from edge.config import Config, config_keys, load_config
@@ -104,3 +105,5 @@ def test_a_photograph_loads_none_of_the_bench_libraries(rig):
     assert "onnxruntime" in loaded
     assert not loaded & {"matplotlib", "pandas", "sklearn", "torch"}
     assert not loaded & {"edge.devices.cameras", "numpy.f2py"}
+    if tuple(map(int, scipy.__version__.split(".")[:2])) >= (1, 16):  # before, its sparse arrays need these
+        assert not loaded & {"scipy.linalg", "scipy.special"}
