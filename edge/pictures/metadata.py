@@ -75,7 +75,8 @@ def _camera(tags: dict[int, Any], xmp: dict[str, str]) -> Exif:
 def _capture_time(tags: dict[int, Any]) -> str | None:
     # The plain DateTime tag is when the file was last edited, so it is no substitute.
     stamp = _text(tags.get(Base.DateTimeOriginal)) or _text(tags.get(Base.DateTimeDigitized)) or ""
-    digits = re.sub(r"\D", "", stamp)[:14]
+    pairs = re.findall(r"\d\d?", stamp)  # some software leaves out leading zeros, or the seconds
+    digits = "".join(pair.zfill(2) for pair in pairs)[:14].ljust(14, "0") if len(pairs) > 5 else ""
     fraction = re.sub(r"\D", "", _text(tags.get(Base.SubsecTimeOriginal)) or "")[:6] or "0"
     try:
         moment = datetime.strptime(f"{digits}.{fraction}", "%Y%m%d%H%M%S.%f")

@@ -209,7 +209,15 @@ def test_camera_time_and_place_come_from_exif():
 
 
 @pytest.mark.parametrize(
-    ("stamp", "expected"), [("2026:05:04 12:00:01", "2026-05-04T12:00:01.000"), ("0000:00:00 00:00:00", None)]
+    ("stamp", "expected"),
+    [
+        ("2026:05:04 12:00:01", "2026-05-04T12:00:01.000"),
+        ("20260504120001", "2026-05-04T12:00:01.000"),
+        ("2026:1:2 10:35:07", "2026-01-02T10:35:07.000"),
+        ("2026:05:04 10:35", "2026-05-04T10:35:00.000"),
+        ("2026:11:12", None),
+        ("0000:00:00 00:00:00", None),
+    ],
 )
 def test_no_zone_or_time_is_made_up(stamp, expected):
     data = saved(PLAIN, "JPEG", exif=tagged(photo={Base.DateTimeOriginal: stamp}))
