@@ -10,6 +10,7 @@ import numpy as np
 import simplejpeg
 from numpy.typing import NDArray
 
+LONGEST_SIDE_PX = 65_500
 _SEGMENT = re.compile(rb"\xff([^\x00\xff])")
 _EXTRA_BYTES = re.compile(r"(\d+) extraneous bytes before marker 0xd9")
 _END = b"\xff\xd9"

@@ -54,6 +54,15 @@ def test_saved_pictures_fit_the_frame_keep_namesakes_apart_and_are_not_read_back
     assert rig.records(site, "--save", site / "out", "--data", site / "data") == [cracked, clear]
 
 
+def test_a_strip_longer_than_a_jpeg_can_be_gets_a_reduced_overlay(rig):
+    cv2.imwrite(str(rig.folder / "strip.png"), np.tile(draw_scene(1, 1000, 224, 0).grey[:40], (1, 70)))
+
+    (record,) = rig.records(rig.folder / "strip.png", "--save", rig.folder / "out")
+
+    assert cv2.imread(record["saved"]["mask"], 0).shape == (40, 70_000)
+    assert cv2.imread(record["saved"]["overlay"], 0).shape == (37, 65_500)
+
+
 def test_unjudged_tiles_are_marked_in_the_overlay_and_explained_in_the_terminal(rig):
     grey = draw_scene(1, 896, 448, 0).grey
     grey[:, 448:] //= 40
