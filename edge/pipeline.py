@@ -144,9 +144,10 @@ class Pipeline:
             picture = pictures.locate(self._log.folder, pending.picture or "")
             frame = backlog.with_details(read_frame(picture), details)
             findings = self._inspector.inspect(frame)
-        except Exception:
+        except Exception as error:  # after a crash the service would meet this frame first again
             self._log.write(backlog.park, pending)
-            raise
+            cause = str(error) or type(error).__name__
+            raise InputError(f"frame {pending.id} could not be analysed: {cause}") from error
         return self._commit(pending, frame, findings)
 
     def last_survey(self) -> str | None:

@@ -129,6 +129,22 @@ def test_an_unreadable_waiting_frame_does_not_hold_up_the_rest(tmp_path):
         assert pipeline.frames_waiting == 1
 
 
+def test_a_frame_that_breaks_the_analysis_cannot_end_the_service_at_every_start(tmp_path):
+    class Overwhelmed(Script):
+        def inspect(self, frame):
+            if frame.source == "1.png":
+                raise MemoryError
+            return super().inspect(frame)
+
+    for frames in [picture(1), picture(2)], [picture(3)]:
+        with open_pipeline(tmp_path, script=Overwhelmed(), controls=Switches()) as pipeline:
+            *_, last = (pipeline.admit(frame, "pier") for frame in frames)
+            with pytest.raises(InputError, match="could not be analysed: MemoryError"):
+                pipeline.process_next()
+            assert pipeline.process_next().record["frame"] == last
+            assert pipeline.frames_waiting == 1
+
+
 def test_order_does_not_follow_the_clock(tmp_path):
     with open_pipeline(tmp_path, controls=Switches()) as pipeline:
         ids = [
