@@ -13,8 +13,8 @@ from typing import Protocol
 
 from edge.config import Config
 from edge.errors import InputError
+from edge.mqtt.broker import Broker
 from edge.mqtt.commands import CommandDesk, Controls
-from edge.mqtt.connection import Broker
 from edge.mqtt.link import Link
 from edge.mqtt.messages import State
 from edge.pictures import read_frame

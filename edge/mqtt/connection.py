@@ -4,14 +4,12 @@ paho's own reconnection resends from memory and its network thread can die unnot
 gets a new client, is pumped by its owner, and ends with an exception.
 """
 
-import os
 import secrets
 import socket
 import ssl
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -24,6 +22,7 @@ from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from edge.config.mqtt import MqttSettings
 from edge.errors import InputError, UsageError
+from edge.mqtt.broker import Broker
 
 MAX_PACKET_BYTES = 128_000
 MAX_IN_FLIGHT = 20
@@ -33,18 +32,6 @@ TICK_S = 0.05
 
 class LinkError(InputError):
     """The broker cannot be reached, turned us away, or was lost."""
-
-
-class Broker:
-    """A broker's address and our credentials for it, read and checked once."""
-
-    def __init__(self, settings: MqttSettings) -> None:
-        if settings.url is None:
-            raise UsageError("no broker is configured: give --mqtt, or set mqtt.url")
-        self.url = settings.url
-        self.settings = settings
-        self.password = _read_password(settings.password_file) if settings.password_file else None
-        self.tls = _tls_context(settings) if self.url.startswith("mqtts") else None
 
 
 class Connection:
@@ -74,7 +61,7 @@ class Connection:
             raise
 
     def publish(self, topic: str, payload: bytes, *, retain: bool = False) -> int:
-        """Returns the number under which `answer` will have the broker's."""
+        """Returns the number under which `take_answers` or `await_answer` gives the broker's answer."""
         with self._as_link_error():
             return self._client.publish(topic, payload, qos=1, retain=retain).mid
 
@@ -219,38 +206,3 @@ def check_broker(settings: MqttSettings) -> None:
         Connection(Broker(settings), passing_client_id()).close()
     except UsageError as error:
         raise InputError(str(error)) from error
-
-
-def _credential(path: Path) -> Path:
-    return Path(os.environ.get("CREDENTIALS_DIRECTORY", "")) / path
-
-
-def _read_password(path: Path) -> str:
-    try:
-        password = _credential(path).read_text(encoding="utf-8-sig").strip()
-    except OSError as error:
-        raise UsageError(f"mqtt.password_file {error.filename}: {error.strerror}") from None
-    except UnicodeError:
-        raise UsageError(f"mqtt.password_file {path} is not UTF-8 text") from None
-    if not password:
-        raise UsageError(f"mqtt.password_file {path} is empty")
-    return password
-
-
-def _tls_context(settings: MqttSettings) -> ssl.SSLContext:
-    ca_file, certificate_file, key_file = (
-        path and _credential(path)
-        for path in (settings.ca_file, settings.certificate_file, settings.key_file)
-    )
-    try:
-        context = ssl.create_default_context(cafile=ca_file)
-    except OSError as error:
-        raise UsageError(f"mqtt.ca_file {ca_file} cannot be used: {error}") from error
-    try:
-        if certificate_file:
-            context.load_cert_chain(certificate_file, key_file, password="")  # never prompt for one
-    except OSError as error:
-        raise UsageError(
-            f"mqtt.certificate_file {certificate_file} needs its matching, unencrypted key: {error}"
-        ) from error
-    return context

@@ -7,8 +7,9 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from edge.errors import InputError
+from edge.mqtt.broker import Broker
 from edge.mqtt.commands import MAX_COMMANDS_PER_S, CommandDesk
-from edge.mqtt.connection import TICK_S, Broker, Connection, passing_client_id
+from edge.mqtt.connection import TICK_S, Connection, passing_client_id
 from edge.mqtt.courier import Courier
 from edge.mqtt.messages import OFFLINE, ONLINE, topic
 from edge.store.log import Log

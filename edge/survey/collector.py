@@ -12,7 +12,8 @@ from paho.mqtt.client import MQTTMessage
 from pydantic import ValidationError
 from sqlite_utils import Database
 
-from edge.mqtt.connection import MAX_PACKET_BYTES, Broker, Connection
+from edge.mqtt.broker import Broker
+from edge.mqtt.connection import MAX_PACKET_BYTES, Connection
 from edge.mqtt.link import keep_connected
 from edge.mqtt.messages import Alert, Reply, State, topic
 from edge.records.result import Record, RecordShape, alerts_of, to_json

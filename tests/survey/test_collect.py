@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sqlite_utils import Database
 
 from edge.config.mqtt import MqttSettings
-from edge.mqtt.connection import Broker
+from edge.mqtt.broker import Broker
 from edge.records.health import Health
 from edge.records.severity import TABLES
 from edge.store.log import Log

@@ -18,7 +18,7 @@ from edge.cli.survey._shared import config_option, config_with, data_option, pri
 @click.option("--json", "as_json", is_flag=True, help="Print each alert as a line of JSON.")
 def command(data: Path | None, config_file: Path | None, mqtt: str | None, as_json: bool) -> None:
     """Log what a fleet publishes, and print its alerts. Runs until stopped."""
-    from edge.mqtt.connection import Broker
+    from edge.mqtt.broker import Broker
     from edge.store.log import Log
     from edge.survey.collector import Collector
 
