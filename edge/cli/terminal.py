@@ -4,7 +4,6 @@ import dataclasses
 import io
 import json
 import logging
-import math
 import sys
 import time
 from collections import Counter
@@ -17,9 +16,9 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 from rich.text import Text
 
-from edge.records.counts import counted
-from edge.records.crack import width_text
-from edge.records.result import Record, record_json
+from edge.records.counts import counted, percent_down
+from edge.records.crack import grade_text, length_text, width_text
+from edge.records.result import Record, out_of_range, record_json
 from edge.records.thermal import thermal_text
 from edge.records.tiles import ADVICE
 
@@ -122,7 +121,7 @@ def _plain(text: str, style: str = "") -> Text:
 
 
 def _findings(record: Record) -> str:
-    judged = f"{math.floor(record['coverage'] * 100 + 1e-9)}% of the frame judged"
+    judged = f"{percent_down(record['coverage'])} of the frame judged"
     if record["verdict"] == "cracked":
         return f"{counted(len(record['cracks']), 'crack')}; {judged}"
     if record["verdict"] == "clear" and record.get("finest_crack_mm"):
@@ -140,23 +139,21 @@ def _details(record: Record) -> Iterator[str]:
         yield from map(_thermal_line, thermal["findings"][:_REASONS_SHOWN])
     for reason, count in list(record["tiles"]["unjudged"].items())[:_REASONS_SHOWN]:
         yield f"{counted(count, 'tile')} not judged, {ADVICE.get(reason, reason)}"
-    if "out_of_range" in record["flags"] or (record["scale"] or {}).get("outside_working_range"):
+    if out_of_range(record):
         yield "taken outside the working range, optics.near_mm to optics.far_mm"
     if saved := record.get("saved"):
         yield f"overlay: {saved['overlay']}"
 
 
 def _crack_line(crack: dict[str, Any]) -> str:
-    length = f"{crack['length_mm']:.0f} mm" if crack["length_mm"] else f"{crack['length_px']:.0f} px"
     x_px, y_px = crack["max_width_at_px"]
-    grade = " to ".join(crack["severity_range"] or ()) or crack["severity"]
     most = f"{crack['max_width_mm']:.2f} mm" if crack["max_width_mm"] else f"{crack['max_width_px']:.1f} px"
-    unresolved = crack["width_under_mm"] is not None and not crack["max_width_mm"]
     place = f"at ({x_px:.0f}, {y_px:.0f})"
-    line = f"{width_text(crack)} wide, {place if unresolved else f'up to {most} {place}'}, {length} long"
+    widest = f"up to {most} {place}" if crack["width_under_mm"] is None else place
+    line = f"{width_text(crack)} wide, {widest}, {length_text(crack)} long"
     if (contrast_c := crack.get("thermal_contrast_c")) is not None:
         line += f", {contrast_c:+.1f} °C against its sides"
-    return f"{line}, {grade}" if grade else line
+    return f"{line}, {grade}" if (grade := grade_text(crack)) else line
 
 
 def _thermal_line(finding: dict[str, Any]) -> str:

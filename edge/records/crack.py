@@ -113,3 +113,12 @@ def width_text(crack: Mapping[str, Any]) -> str:
         return f"{crack['width_px']:.1f} px"
     digits = 2 if crack["width_uncertainty_mm"] >= 0.01 else 3
     return f"{crack['width_mm']:.{digits}f} ± {crack['width_uncertainty_mm']:.{digits}f} mm"
+
+
+def length_text(crack: Mapping[str, Any]) -> str:
+    return f"{crack['length_px']:.0f} px" if crack["length_mm"] is None else f"{crack['length_mm']:.0f} mm"
+
+
+def grade_text(crack: Mapping[str, Any]) -> str | None:
+    """Its severity, or the grades that its uncertainty spans."""
+    return " to ".join(crack["severity_range"] or ()) or crack["severity"] or None

@@ -157,6 +157,11 @@ class RecordShape(FrameOrigin):
     thermal: ThermalShape | None = Field(default=None, description="Only in a radiometric frame")
 
 
+def out_of_range(record: Record) -> bool:
+    """Whether the rig was outside its working range, by its rangefinder or by the distance given."""
+    return "out_of_range" in record["flags"] or bool((record["scale"] or {}).get("outside_working_range"))
+
+
 def alerts_of(record: Record) -> list[dict[str, Any]]:
     """Each of a record's alerts as a message that stands by itself."""
     keys = [field.alias or name for name, field in FrameOrigin.model_fields.items()]

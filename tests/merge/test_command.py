@@ -90,6 +90,12 @@ def test_the_operator_is_shown_the_cracks_and_what_to_retake(tmp_path):
     assert not column(tmp_path, "SELECT id FROM surfaces UNION SELECT id FROM merged_cracks")
 
 
+def test_the_share_judged_is_printed_as_it_is_stored(tmp_path, monkeypatch):
+    log_shots(tmp_path, Wall().shots(row(1)), "wall")
+    monkeypatch.setattr("edge.survey.merge.surface.coverage", lambda _: (1000.0, 580.0, []))
+    assert "58% judged" in edge_survey("merge", "--data", tmp_path, "--survey", "wall").stdout
+
+
 @pytest.mark.parametrize("harm", [Path.unlink, lambda file: file.write_bytes(file.read_bytes()[:999])])
 def test_a_lost_picture_parts_only_its_own_frame(tmp_path, harm):
     log_shots(tmp_path, Wall(crack(60, 110, 400)).shots(row(3)), "wall")

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from edge.cli.survey._shared import config_option, config_with, data_option, printable
-from edge.records.counts import counted
+from edge.records.counts import counted, percent_down
 
 _ROWS_SHOWN = 10
 _SOURCES = "SELECT id, source FROM frames WHERE survey = ?"
@@ -75,7 +75,7 @@ def _listed(surface: dict[str, Any], mosaic: Path | None) -> dict[str, Any]:
 
 
 def _summary(surfaces: list[dict[str, Any]], sources: dict[str, str]) -> list[str]:
-    from edge.records.crack import width_text
+    from edge.records.crack import length_text, width_text
 
     lines = []
     for surface in surfaces:
@@ -85,12 +85,12 @@ def _summary(surfaces: list[dict[str, Any]], sources: dict[str, str]) -> list[st
         total = sum(crack[f"length_{unit}"] for crack in cracks)
         found = counted(len(cracks), "crack") + f", {total:.0f} {unit} in all" * bool(cracks)
         lines.append(
-            f"Surface {surface['number']}: {what}, {int(surface['coverage'] * 100)}% judged, {found}"
+            f"Surface {surface['number']}: {what}, {percent_down(surface['coverage'])} judged, {found}"
         )
         if surface["apart_because"]:
             lines.append(f"  Not joined: {surface['apart_because']}")
         for crack in sorted(cracks, key=lambda crack: -(crack["max_width_px"] or 0))[:_ROWS_SHOWN]:
-            size = f"{crack[f'length_{unit}']:.0f} {unit} long, {width_text(crack)} wide"
+            size = f"{length_text(crack)} long, {width_text(crack)} wide"
             grade = (
                 f", at most {crack['max_width_mm']:.2f} mm ({crack['severity']})" if crack["severity"] else ""
             )

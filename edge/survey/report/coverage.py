@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import Any, NamedTuple
 
-from edge.records.result import Record
+from edge.records.result import Record, out_of_range
 from edge.records.tiles import CLEAR_COVERAGE, IGNORED
 from edge.survey.extent import frame_areas_m2
 from edge.survey.report.wording import file_name, place_text
@@ -99,8 +99,7 @@ class Coverage:
             "simulated": frame["simulated"],
             "thinned": frame["thinned"],
             "masked": IGNORED in "".join(frame["tiles"]["rows"]),
-            "out_of_range": "out_of_range" in frame["flags"]
-            or (frame["scale"] or {}).get("outside_working_range"),
+            "out_of_range": out_of_range(frame),
         }
         self.counts.update(name for name, true in holds.items() if true)
         reasons = list(frame["tiles"]["unjudged"])
