@@ -5,6 +5,7 @@ from itertools import pairwise
 from pydantic import PositiveFloat, model_validator
 
 from edge.config.section import Section
+from edge.errors import UsageError
 from edge.records.severity import DEFAULT_TABLE, TABLES, SeverityTable
 
 
@@ -42,3 +43,9 @@ class SeveritySettings(Section):
     @property
     def chosen(self) -> SeverityTable:
         return self.known[self.table]
+
+    def as_logged(self, name: str | None) -> SeverityTable:
+        """The table that graded a logged frame, so that its cracks stay comparable with the rest."""
+        if name and name not in self.known:
+            raise UsageError(f"the log was graded by the table {name!r}: give the --config that defines it")
+        return self.known[name or self.table]

@@ -59,6 +59,11 @@ class Scale:
         projected = np.column_stack([points, np.ones(len(points))]) @ np.reshape(self.homography, (3, 3)).T
         return np.asarray(projected[:, :2] / projected[:, 2:])
 
+    def mm_per_px_at(self, point_px: ArrayLike) -> float:
+        """Averaged over directions."""
+        origin, *steps = self.to_mm(np.add(point_px, np.eye(3, 2, -1)))
+        return float(np.sqrt(abs(np.linalg.det(steps - origin))))
+
     def uncertainty_at(self, points_px: ArrayLike) -> NDArray[np.float64]:
         """The share by which a width measured at each point may be wrong because of this scale."""
         points = np.asarray(points_px, np.float64).reshape(-1, 2)

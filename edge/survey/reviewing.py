@@ -15,7 +15,6 @@ from edge.records.arrays import Grey
 from edge.records.crack import Crack, Trace
 from edge.records.result import Record
 from edge.records.scale import Scale
-from edge.records.severity import SeverityTable
 from edge.store import reviews
 from edge.survey.findings import Finding
 from edge.survey.geometry import sightings_of
@@ -54,16 +53,16 @@ def measure_drawn(grey: Grey, record: Record, points_px: Sequence[Point], config
 
     def measure(line_px: ArrayLike, look_px: float) -> Crack:
         line = np.asarray(line_px, np.float32)
-        return measure_cracks(grey, [Trace((line,), (np.full(len(line), look_px, np.float32),), 1.0)], scale)[
-            0
-        ]
+        trace = Trace((line,), (np.full(len(line), look_px, np.float32),), 1.0)
+        return measure_cracks(grey, [trace], scale)[0]
 
     for look_px in LOOKS_PX:
         rough = measure(path, look_px)
         if rough.width_px < look_px / 2:
             break
     # Now that its middle and its width are known, look only as far as a detector's mask would reach.
-    return measure(rough.paths_px[0], rough.width_px + MASK_MARGIN_PX).as_record(_table_of(record, config))
+    crack = measure(rough.paths_px[0], rough.width_px + MASK_MARGIN_PX)
+    return crack.as_record(config.severity.as_logged(record["severity_table"]))
 
 
 def add_drawn(db: Database, frame_id: str, crack: dict[str, Any]) -> str:
@@ -86,7 +85,7 @@ def set_scale(
     doubt = round(CLICK_ERROR_PX / apart_px, 4)
     scale = Scale("clicked", mm_per_px, uncertainty=doubt, tilt_deg=config.scale.tilt_deg)
     ruler = {"ends_px": ends_px, "distance_mm": distance_mm}
-    value = {"scale": scale.as_record(), "table": vars(_table_of(record, config))}
+    value = {"scale": scale.as_record(), "table": vars(config.severity.as_logged(record["severity_table"]))}
     reviews.add(db, record["frame"], "scale", {None: value | {"ruler": ruler}})
 
 
@@ -98,13 +97,3 @@ def _check_inside(record: Record, points_px: np.ndarray) -> None:
     size_px = record["picture_width_px"], record["picture_height_px"]
     if ((points_px < -0.5) | (points_px > size_px)).any():
         raise UsageError("a point lies outside the picture")
-
-
-def _table_of(record: Record, config: Config) -> SeverityTable:
-    """The one that graded the frame, so that its cracks stay comparable with the rest."""
-    name = record["severity_table"] or config.severity.table
-    if name not in config.severity.known:
-        raise UsageError(
-            f"this frame was graded by the table {name!r}: give the config that holds it with --config"
-        )
-    return config.severity.known[name]

@@ -12,7 +12,6 @@ from sqlite_utils import Database
 from edge.config.severity import SeveritySettings
 from edge.errors import InputError
 from edge.records.position import utc_text
-from edge.records.severity import SeverityTable
 from edge.store import merges, reviews
 from edge.store.log import Log
 from edge.store.merges import Row
@@ -38,7 +37,8 @@ def merge_survey(log: Log, survey: str, severity: SeveritySettings, track: Track
     track = track or (lambda steps, _: steps)
     merged_at = utc_text(datetime.now(timezone.utc))
     frames = log.read(_frames_in_order, survey)
-    table = _table_for([view for view, _ in frames], severity)
+    latest = max((view.record for view, _ in frames), key=lambda record: record["logged_at"])
+    table = severity.as_logged(latest["severity_table"])
     try:
         surfaces: list[merges.Row] = [
             describe(layout, table) | {"merged_at": merged_at, "mosaic": picture, "apart_because": reason}
@@ -65,13 +65,6 @@ def _frames_in_order(db: Database, survey: str) -> list[tuple[View, str | None]]
         )
     records = ((reviews.reviewed_record(db, frame_id), picture) for frame_id, picture in rows)
     return [(View.of(record), picture) for record, picture in records if record]
-
-
-def _table_for(views: list[View], severity: SeveritySettings) -> SeverityTable:
-    name = max(views, key=lambda view: view.record["logged_at"]).record["severity_table"] or severity.table
-    if name not in severity.known:
-        raise InputError(f"this survey was graded by the table {name!r}: give the --config that defines it")
-    return severity.known[name]
 
 
 def _surfaces(

@@ -38,7 +38,6 @@ def surface_scale(layout: Layout) -> SurfaceScale | None:
 
 def _claim(scale: Scale, view: View, warp: Warp) -> SurfaceScale:
     anchor_px = np.array([scale.anchor_px or view.size_px / 2])
-    origin, across, down = scale.to_mm(anchor_px + np.eye(3, 2, -1))
-    mm_per_px = math.sqrt(abs(np.linalg.det([across - origin, down - origin])))
     pixel_px = float(warp.stretch(view.to_units(anchor_px))[0]) / view.unit_px
-    return SurfaceScale(mm_per_px / pixel_px, scale.source, float(scale.uncertainty_at(anchor_px)[0]))
+    doubt = float(scale.uncertainty_at(anchor_px)[0])
+    return SurfaceScale(scale.mm_per_px_at(anchor_px) / pixel_px, scale.source, doubt)
