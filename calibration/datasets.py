@@ -10,7 +10,7 @@ import numpy as np
 
 from edge.errors import InputError
 from edge.pictures import read_frame
-from edge.pictures.folders import list_photographs
+from edge.pictures.folders import every_photograph
 from edge.records.arrays import Grey, Mask
 
 NEIGHBOURING_NUMBERS = 250  # numbered tiles this close together tend to come from one photograph
@@ -51,10 +51,7 @@ def list_examples(folders: Iterable[Path]) -> list[Example]:
     """Every labelled picture in or below the folders."""
     examples: list[Example] = []
     for folder in folders:
-        listing = list_photographs([folder])
-        if listing.errors:
-            raise InputError(str(listing.errors[0]))
-        found = _labelled([photograph.path for photograph in listing.photographs], folder)
+        found = _labelled(every_photograph([folder]), folder)
         if not found:
             raise InputError(
                 f"{folder}: no labelled pictures; sort them into crack/ and clean/, or images/ and masks/"

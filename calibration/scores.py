@@ -54,19 +54,31 @@ def count(findings: Findings, label: Mask | None, has_mask: bool, alerted: bool)
     return counts
 
 
+def rates(counts: Counts, level: str) -> dict[str, float | None]:
+    """None where one is undefined, as precision is when nothing was flagged."""
+    tp, fp, fn, tn = _cells(counts, level)
+    return {
+        "accuracy": _ratio(tp + tn, tp + fp + fn + tn),
+        "precision": _ratio(tp, tp + fp),
+        "recall": _ratio(tp, tp + fn),
+        "specificity": _ratio(tn, tn + fp),
+        "f1": _ratio(2 * tp, 2 * tp + fp + fn),
+        "mcc": mcc(counts, level),
+    }
+
+
 def scores(counts: Counts) -> dict[str, float | None]:
     """None where the labels cannot give a score."""
-    tp, fp, fn, tn = _cells(counts, "picture")
-    pixel_tp, pixel_fp, pixel_fn, _ = _cells(counts, "pixel")
+    picture, tile, pixel = (rates(counts, level) for level in ("picture", "tile", "pixel"))
     clean_frames = counts["clean_px"] / FRAME_PIXELS
     return {
-        "pictures": tp + fp + fn + tn,
-        "accuracy": _ratio(tp + tn, tp + fp + fn + tn),
-        "cracked_pictures_flagged": _ratio(tp, tp + fn),
-        "f1": _ratio(2 * pixel_tp, 2 * pixel_tp + pixel_fp + pixel_fn),
+        "pictures": sum(_cells(counts, "picture")),
+        "accuracy": picture["accuracy"],
+        "cracked_pictures_flagged": picture["recall"],
+        "f1": pixel["f1"],
         "cl_iou": _ratio(counts["line_tp"], sum(_cells(counts, "line"))),
-        "tile_mcc": mcc(counts, "tile"),
-        "tile_recall": _ratio(counts["tile_tp"], counts["tile_tp"] + counts["tile_fn"]),
+        "tile_mcc": tile["mcc"],
+        "tile_recall": tile["recall"],
         "tiles_unjudged": _ratio(counts["unjudged"], counts["tiles"]),
         "clean_tiles_flagged": _ratio(counts["clean_flagged"], counts["clean_tiles"]),
         "false_cracks_per_20mp": _ratio(counts["false_cracks"], clean_frames),

@@ -10,7 +10,6 @@ import click
 
 from calibration.cli import _shared
 from edge.cli.start_up import tune_process
-from edge.errors import InputError
 from edge.records.counts import counted
 
 if TYPE_CHECKING:
@@ -36,10 +35,13 @@ def command(
     from calibration.bench.command import time_command
     from calibration.bench.stages import time_stages
     from edge.config import load_config
+    from edge.pictures.folders import every_photograph
 
     config = load_config(config_file, {"model": model_dir} if model_dir else {})
     with TemporaryDirectory() as scratch:
-        photographs = _listed(inputs)[:frames] if inputs else _simulated(Path(scratch), frames, config)
+        photographs = (
+            every_photograph(inputs)[:frames] if inputs else _simulated(Path(scratch), frames, config)
+        )
         stages = time_stages(photographs[:STAGED_FRAMES], config)
         alone, batch = (time_command(some, config) for some in (photographs[:1], photographs))
     if as_json:
@@ -56,15 +58,6 @@ def command(
         click.echo(f"In a batch, where the stages overlap: {batch.frame_s:.3f} s a frame")
     if batch.peak_mb:
         click.echo(f"Peak memory: {batch.peak_mb:.0f} MB")
-
-
-def _listed(inputs: tuple[Path, ...]) -> list[Path]:
-    from edge.pictures.folders import list_photographs
-
-    listing = list_photographs(inputs)
-    if listing.errors or not listing.photographs:
-        raise InputError(listing.errors[0] if listing.errors else "no photographs among the files given")
-    return [photograph.path for photograph in listing.photographs]
 
 
 def _simulated(folder: Path, count: int, config: "Config") -> list[Path]:

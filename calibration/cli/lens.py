@@ -26,19 +26,15 @@ def command(pictures: tuple[Path, ...], board: Path | None, out: Path, as_json: 
         raise click.UsageError("give --board FILE to get the board, then PICTURES of it")
 
     from calibration.lens import calibrate, find_boards, print_board
-    from edge.errors import InputError
     from edge.pictures import read_frame
-    from edge.pictures.folders import list_photographs
+    from edge.pictures.folders import every_photograph
 
     if board:
         print_board(board)
         click.echo(f"Wrote {board}. Photograph it a dozen times: tilted, and in every corner.", err=as_json)
     if not pictures:
         return
-    listing = list_photographs(pictures)
-    if listing.errors:
-        raise InputError(listing.errors[0])
-    sightings = find_boards(read_frame(photograph.path) for photograph in listing.photographs)
+    sightings = find_boards(map(read_frame, every_photograph(pictures)))
     for source in sightings.unusable:
         click.echo(f"{source}: too little of the board shows; left out", err=True)
     lens = calibrate(sightings)

@@ -17,6 +17,7 @@ from edge.records.result import Record
 from edge.records.tiles import TILE_PX, grid_shape, tile_sums
 from edge.store import frames, pictures
 from edge.store.log import Log
+from edge.vision.gate.windows import window_starts_px
 from edge.vision.inspector import open_detector
 from edge.vision.model_folder import Model
 from edge.vision.papers.classifier import TileClassifier
@@ -71,9 +72,7 @@ def window_of(tile: Tile, shape: tuple[int, ...]) -> tuple[slice, slice]:
         raise UsageError(
             f"--tile {tile[0]},{tile[1]}: this picture's tiles run from 0,0 to {rows - 1},{columns - 1}"
         )
-    top, left = (
-        max(0, min(index * TILE_PX, side - TILE_PX)) for index, side in zip(tile, shape, strict=True)
-    )
+    top, left = (window_starts_px(side_px)[index] for index, side_px in zip(tile, shape, strict=True))
     return slice(top, top + TILE_PX), slice(left, left + TILE_PX)
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from calibration.datasets import Example
 from calibration.gate.faults import Faults
-from calibration.scores import confusion, mcc, tile_truth
+from calibration.scores import confusion, rates, tile_truth
 from edge.errors import InputError
 from edge.pictures import read_frame
 from edge.records.tiles import Quality, Tiles, tile_areas_px
@@ -102,13 +102,8 @@ class Study:
 
 
 def _scores(samples: Samples) -> dict[str, float | None]:
-    cracked, found = samples["cracked"], samples["found"]
-    positives = int(cracked.sum() + found.sum())
-    return {
-        "accuracy": float(np.mean(cracked == found)) if len(samples) else None,
-        "f1": 2 * int(np.sum(cracked & found)) / positives if positives else None,
-        "mcc": mcc(confusion("sample", cracked, found), "sample"),
-    }
+    every = rates(confusion("sample", samples["cracked"], samples["found"]), "sample")
+    return {name: every[name] for name in ("accuracy", "f1", "mcc")}
 
 
 def recommend(sweep: list[dict[str, Any]]) -> int:

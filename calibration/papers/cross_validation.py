@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 from calibration.papers.learners import split
 from calibration.papers.recipes import THRESHOLD, Recipe
 from calibration.papers.tiles import Cases
-from calibration.scores import confusion, mcc
+from calibration.scores import confusion, rates
 from edge.errors import InputError
 from edge.records.arrays import Floats, Indices
 
@@ -28,25 +28,12 @@ class Outcome:
         return [Outcome(self.cracked[its], self.chances[its], self.folds[its]) for its in members]
 
     def scores(self) -> dict[str, float | None]:
-        """None where a score is undefined, as precision is when nothing was flagged."""
         counts = confusion("tile", self.cracked, self.chances >= THRESHOLD)
-        cells = {name: counts[f"tile_{name}"] for name in ("tp", "fp", "fn", "tn")}
-        tp, fp, fn, tn = cells.values()
-        ratios = {
-            "accuracy": (tp + tn, fp + fn),
-            "precision": (tp, fp),
-            "recall": (tp, fn),
-            "specificity": (tn, fp),
-            "f1": (2 * tp, fp + fn),
-        }
+        both_classes = self.cracked.any() and not self.cracked.all()
         return {
-            **{
-                name: right / (right + wrong) if right + wrong else None
-                for name, (right, wrong) in ratios.items()
-            },
-            "mcc": mcc(counts, "tile"),
-            "auc": float(roc_auc_score(self.cracked, self.chances)) if tp + fn and tn + fp else None,
-            **cells,
+            **rates(counts, "tile"),
+            "auc": float(roc_auc_score(self.cracked, self.chances)) if both_classes else None,
+            **{name: counts[f"tile_{name}"] for name in ("tp", "fp", "fn", "tn")},
         }
 
 

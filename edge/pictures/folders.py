@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from edge.errors import InputError
 from edge.pictures.reader import name_text
 
 _OUR_OWN = MASK_ENDING, OVERLAY_ENDING, BRISQUE_ENDING = ".mask.png", ".overlay.jpg", ".brisque.png"
@@ -50,6 +51,14 @@ def list_photographs(inputs: Iterable[Path]) -> Listing:
         else:
             listing.photographs.append(Photograph(path, name_text(place.parent.name)))
     return listing
+
+
+def every_photograph(inputs: Iterable[Path]) -> list[Path]:
+    """For work that cannot go on without some of them. Raises InputError."""
+    listing = list_photographs(inputs)
+    if listing.errors or not listing.photographs:
+        raise InputError(listing.errors[0] if listing.errors else "no photographs among the files given")
+    return [photograph.path for photograph in listing.photographs]
 
 
 def _walk(root: Path, listing: Listing) -> list[Path]:
