@@ -17,9 +17,8 @@ from edge.vision.head import Head
 from edge.vision.papers.classifier import Decision
 
 PCA_COMPONENTS = 100
-LDA_SHRINKAGE = (
-    0.5  # of a feature's variance; 0.3 to 3 cross-validate alike, and near none triples the errors
-)
+# Of a feature's variance: 0.3 to 3 cross-validate alike, and near none triples the errors.
+LDA_SHRINKAGE = 0.5
 
 _INNER_FOLDS = 5
 _SVM_C = 0.01

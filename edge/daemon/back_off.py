@@ -3,7 +3,7 @@
 import logging
 import time
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 _FIRST_S, _LONGEST_S = 0.5, 30
 
@@ -20,12 +20,12 @@ class BackOff:
 
     def failed(self, error: Exception) -> None:
         if str(error) != self._cause:
-            log.error("%s; retrying", error)
+            logger.error("%s; retrying", error)
         self._cause = str(error)
         self._delay_s = min(max(2 * self._delay_s, _FIRST_S), _LONGEST_S)
         self._retry_at_s = time.monotonic() + self._delay_s
 
     def succeeded(self) -> None:
         if self._cause:
-            log.warning("%s works again", self._what)
+            logger.warning("%s works again", self._what)
         self._cause, self._delay_s = None, 0

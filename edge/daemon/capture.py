@@ -15,7 +15,7 @@ from edge.devices.cameras.driver import BadFrameError, CameraLostError, NoFrameY
 from edge.errors import InputError
 from edge.records.frame import Frame
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 TICK_S = 0.5
 
@@ -85,7 +85,7 @@ class CaptureLoop:
             raise
         except BadFrameError as error:
             if str(error) != self._status.camera_error:
-                log.error("%s", error)
+                logger.error("%s", error)
             self._status.camera_error = str(error)
             raise
         self._back_off.succeeded()

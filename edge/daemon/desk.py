@@ -21,7 +21,7 @@ from edge.pictures import decode_frame
 from edge.records.frame import Frame
 from edge.store.backlog import details_of, with_details
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 SOCKET_NAME = "daemon.sock"
 _MAX_LINE_BYTES = 65_536
@@ -83,7 +83,7 @@ def open_desk(
         try:
             stack.enter_context(serving(config.data / SOCKET_NAME, talk))
         except InputError as error:  # a FAT disk, say, holds no sockets
-            log.warning("%s; spot checks will need the service stopped", error)
+            logger.warning("%s; spot checks will need the service stopped", error)
         yield
 
 

@@ -23,7 +23,7 @@ from edge.records.position import utc_text
 from edge.records.tiles import Tiles
 from edge.vision.gate import Gate
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Photographer:
             try:
                 latest = self._judge(self.camera.capture(timeout_s, exposure), exposure)
             except InputError as error:  # a poor frame is better than none
-                log.warning("retake failed: %s", error)
+                logger.warning("retake failed: %s", error)
                 break
             best = max(latest, best, key=lambda take: take.tiles.coverage)
         self._exposure = best.exposure

@@ -19,7 +19,7 @@ from edge.pipeline import Outcome, Pipeline
 from edge.records.frame import Frame
 from edge.scaling import ScaleFinder
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 _STATE_EVERY_S = 10
 
@@ -112,7 +112,7 @@ class Service:
             self._status.wake_analysis.set()
             return
         self._status.missed_triggers += 1
-        log.error("Stopped before the log could take the frame from %s, which is NOT kept", frame.source)
+        logger.error("Stopped before the log could take the frame from %s, which is NOT kept", frame.source)
 
     def _analyse(self, beat: Callable[[], None]) -> None:
         back_off = BackOff("analysis")

@@ -5,7 +5,7 @@ import os
 import socket
 import time
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 
 class Watchdog:
@@ -29,7 +29,7 @@ class Watchdog:
         if not stalled:
             notify("WATCHDOG=1")
         elif stalled != self._stalled:
-            log.error("%s has been stuck for %.0f s", " and ".join(stalled), self._stall_s)
+            logger.error("%s has been stuck for %.0f s", " and ".join(stalled), self._stall_s)
         self._stalled = stalled
 
 
@@ -41,4 +41,4 @@ def notify(message: str) -> None:
             try:
                 link.sendto(message.encode(), "\0" + address[1:] if address.startswith("@") else address)
             except OSError as error:
-                log.debug("systemd did not take %s: %s", message, error)
+                logger.debug("systemd did not take %s: %s", message, error)

@@ -16,7 +16,7 @@ from edge.devices.lights import Lights
 from edge.errors import InputError, UsageError
 from edge.optics import focus_distance_mm
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 _OPEN_TIMEOUT_S = 30
 _DECODE_TIMEOUT_S = 60  # a photograph in a folder may be huge
@@ -97,7 +97,7 @@ class Camera:
         try:
             Lights(self._config).close()
         except InputError as error:
-            log.error("the lights may still be on: %s", error)
+            logger.error("the lights may still be on: %s", error)
 
 
 @contextmanager

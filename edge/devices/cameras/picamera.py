@@ -28,9 +28,8 @@ class PiCamera:
             raise CameraLostError(
                 f"no Pi camera found ({error}): check its ribbon cable with `rpicam-hello --list-cameras`"
             ) from error
-        self._camera.configure(
-            self._camera.create_still_configuration(main={"format": "RGB888"})
-        )  # BGR order
+        still = self._camera.create_still_configuration(main={"format": "RGB888"})  # which is in BGR order
+        self._camera.configure(still)
         manual = {"AeEnable": False, "AfMode": _MANUAL_FOCUS}
         self._camera.set_controls({k: v for k, v in manual.items() if k in self._camera.camera_controls})
         self._camera.start()

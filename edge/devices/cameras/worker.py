@@ -29,9 +29,8 @@ def serve(config: Config, link: socket.socket) -> None:
                 channel.send(None)
                 while request := channel.receive():
                     channel.send(_capture(config, driver, lights, *request))
-                if isinstance(
-                    driver, Folder
-                ):  # not reached if the parent was killed with a photograph in hand
+                # Not reached if the parent was killed with a photograph in hand.
+                if isinstance(driver, Folder):
                     driver.acknowledge()
     except Exception as error:  # whatever an SDK raises, the cure is to reopen
         cause = str(error) if isinstance(error, InputError) else f"the {config.camera.name} camera: {error}"

@@ -11,7 +11,7 @@ from edge.devices.position.mavlink import follow_mavlink
 from edge.devices.position.pose_socket import serve_poses
 from edge.devices.position.track import Track
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 _RECONNECT_S = 1
 
@@ -42,6 +42,6 @@ def _keep_following(
             follow(settings, track, stop)
         except Exception as error:  # frames without a position are better than no frames
             if str(error) != last_failure:
-                log.warning("position.%s = %s: %s; retrying", name, getattr(settings, name), error)
+                logger.warning("position.%s = %s: %s; retrying", name, getattr(settings, name), error)
             last_failure = str(error)
         stop.wait(_RECONNECT_S)

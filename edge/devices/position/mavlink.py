@@ -39,9 +39,7 @@ def follow_mavlink(settings: PositionSettings, track: Track, stop: threading.Eve
                 if time.monotonic() - asked_at_s > _ASK_AGAIN_S:
                     asked_at_s = time.monotonic()
                     _ask_for_messages(link, sender, message.get_srcComponent())
-            elif (
-                kind == "GPS_RAW_INT"
-            ):  # the position message keeps coming without a fix, and does not say so
+            elif kind == "GPS_RAW_INT":  # positions keep coming without a fix, and do not say so
                 has_fix = message.fix_type >= _FIX_2D
             elif kind == "GLOBAL_POSITION_INT":
                 fix = geographic(message.lat / 1e7, message.lon / 1e7, message.alt / 1000)

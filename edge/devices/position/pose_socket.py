@@ -11,7 +11,7 @@ from edge.devices.local_socket import serving
 from edge.devices.position.track import KINDS, Track
 from edge.records.position import geographic
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 _MAX_LINE_BYTES = 4096
 _LINE = TypeAdapter(dict[str, float | None])
@@ -29,7 +29,7 @@ def serve_poses(path: Path, track: Track) -> AbstractContextManager[None]:
                 except ValueError as error:
                     if not complained:  # once a client, since they repeat themselves many times a second
                         cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
-                        log.warning("%s: ignoring lines like %r: %s", path, line[:200], cause)
+                        logger.warning("%s: ignoring lines like %r: %s", path, line[:200], cause)
                     complained = True
 
     return serving(path, talk)
