@@ -5,7 +5,7 @@ from typing import Any
 from edge.config.alerts import AlertSettings
 from edge.errors import UsageError
 from edge.records.counts import counted
-from edge.records.crack import grade_text, length_text, width_text
+from edge.records.crack import grade_text, length_text, max_width_text
 from edge.records.result import AlertFacts, Record
 from edge.records.severity import SeverityTable
 from edge.records.tiles import ADVICE
@@ -27,7 +27,11 @@ class AlertRules:
         if not cracks:
             return []
         worst = max(cracks, key=lambda crack: (crack["max_width_mm"] or 0, crack["max_width_px"] or 0))
-        words = f"crack {width_text(worst)} wide", f"{length_text(worst)} long", grade_text(worst)
+        words = (
+            f"crack {max_width_text(worst)} at its widest",
+            f"{length_text(worst)} long",
+            grade_text(worst),
+        )
         return [_facts(record, "crack", ", ".join(filter(None, words)), worst)]
 
     def blind_alerts(self, record: Record, incomplete_in_a_row: int) -> list[dict[str, Any]]:

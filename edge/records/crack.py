@@ -58,7 +58,8 @@ class Crack:
         least_mm, most_mm = mm.max_width - mm.max_width_uncertainty, mm.max_width + mm.max_width_uncertainty
         record.update(length_mm=mm.length, width_uncertainty_mm=mm.width_uncertainty)
         if not mm.resolved:
-            return record | {"width_under_mm": round(most_mm, 3)}
+            # A bound is rounded up, to the digits that people are shown.
+            return record | {"width_under_mm": math.ceil(round(most_mm * 100, 6)) / 100}
         mildest, worst = table.grade(least_mm), table.grade(most_mm)
         return record | {
             "width_mm": mm.width,
@@ -113,6 +114,12 @@ def width_text(crack: Mapping[str, Any]) -> str:
         return f"{crack['width_px']:.1f} px"
     digits = 2 if crack["width_uncertainty_mm"] >= 0.01 else 3
     return f"{crack['width_mm']:.{digits}f} ± {crack['width_uncertainty_mm']:.{digits}f} mm"
+
+
+def max_width_text(crack: Mapping[str, Any]) -> str:
+    """The width that its grade goes by."""
+    at_widest = {key: crack[f"max_{key}"] for key in ("width_px", "width_mm", "width_uncertainty_mm")}
+    return width_text(at_widest | {"width_under_mm": crack["width_under_mm"]})
 
 
 def length_text(crack: Mapping[str, Any]) -> str:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.records.crack import width_text
+from edge.records.crack import grade_text, max_width_text
 from edge.records.tiles import IGNORED, UNJUDGED
 
 Picture = NDArray[np.uint8]  # BGR
@@ -38,7 +38,7 @@ def draw_findings(picture: Picture, record: dict[str, Any]) -> None:
     _outline(picture, record["cracks"], _RED, stroke_px)
     for crack in sorted(record["cracks"], key=lambda crack: crack["length_px"])[-_MAX_LABELS:]:
         contrast_c = crack.get("thermal_contrast_c")
-        words = [width_text(crack), crack.get("severity"), contrast_c is not None and f"{contrast_c:+.1f} C"]
+        words = [max_width_text(crack), grade_text(crack), contrast_c is not None and f"{contrast_c:+.1f} C"]
         draw_label(picture, crack, " ".join(word for word in words if word), _RED, stroke_px)
 
 

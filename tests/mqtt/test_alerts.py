@@ -38,6 +38,15 @@ def test_limits_hold_back_the_alert_but_never_the_mark(tmp_path, frame, confiden
     assert [alert["crack"] for alert in alerts_in(tmp_path)] == [record["cracks"][0]["id"]] * alerts
 
 
+def test_an_alert_gives_the_width_that_its_grade_goes_by(tmp_path):
+    frame = crack(0.2, crack_px=4)
+    frame.grey[97:107, 60:120] = 40
+    [record] = log_frames(tmp_path, [frame])
+    [found], [alert] = record["cracks"], alerts_in(tmp_path)
+    assert found["width_mm"] < 1.27 < found["max_width_mm"]
+    assert f"{found['max_width_mm']:.2f} ±" in alert["text"] and "CS3" in alert["text"]
+
+
 def test_a_grade_that_the_table_lacks_is_refused(tmp_path):
     with pytest.raises(UsageError, match=r"'CS4'.*CS1, CS2, CS3"):
         open_pipeline(tmp_path, alerts={"min_severity": "CS4"})

@@ -2,6 +2,7 @@ import pytest
 
 from edge.config import load_config
 from edge.errors import UsageError
+from edge.records.crack import Crack, Millimetres, width_text
 
 
 def table(tmp_path, text):
@@ -21,6 +22,12 @@ def table(tmp_path, text):
 def test_built_in_limits(tmp_path, name, grades):
     chosen = table(tmp_path, f'table = "{name}"')
     assert {width_mm: chosen.grade(width_mm) for width_mm in grades} == grades
+
+
+@pytest.mark.parametrize(("uncertainty_mm", "text"), [(0.204, "under 0.31 mm"), (0.2, "under 0.30 mm")])
+def test_an_upper_bound_is_never_rounded_down(uncertainty_mm, text):
+    mm = Millimetres(50, 0.1, 0.1, uncertainty_mm, uncertainty_mm, resolved=False)
+    assert width_text(Crack([], [], 1, 100, 0.2, 0.2, [0, 0], 0.4, 0, "", False, mm).as_record()) == text
 
 
 def test_a_table_of_ones_own(tmp_path):

@@ -75,7 +75,7 @@ def _listed(surface: dict[str, Any], mosaic: Path | None) -> dict[str, Any]:
 
 
 def _summary(surfaces: list[dict[str, Any]], sources: dict[str, str]) -> list[str]:
-    from edge.records.crack import length_text, width_text
+    from edge.records.crack import grade_text, length_text, width_text
 
     lines = []
     for surface in surfaces:
@@ -92,7 +92,7 @@ def _summary(surfaces: list[dict[str, Any]], sources: dict[str, str]) -> list[st
         for crack in sorted(cracks, key=lambda crack: -(crack["max_width_px"] or 0))[:_ROWS_SHOWN]:
             size = f"{length_text(crack)} long, {width_text(crack)} wide"
             grade = (
-                f", at most {crack['max_width_mm']:.2f} mm ({crack['severity']})" if crack["severity"] else ""
+                f", at most {crack['max_width_mm']:.2f} mm ({grade_text(crack)})" if crack["severity"] else ""
             )
             lines.append(f"  C{crack['number']}: {size}{grade}, in {len(crack['frames'])} of the frames")
         if len(cracks) > _ROWS_SHOWN:

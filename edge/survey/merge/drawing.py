@@ -8,7 +8,7 @@ import numpy as np
 
 from edge.pictures import decode_colour
 from edge.pictures.jpeg import encode_jpeg
-from edge.records.crack import width_text
+from edge.records.crack import max_width_text
 from edge.store.merges import Row
 from edge.vision.drawing import Picture, draw_label
 
@@ -39,7 +39,7 @@ def draw_mosaic(surface: Row) -> Picture:
         )
     for crack in [crack for crack in cracks if not crack["doubtful"]][-_MOST_LABELS:]:
         line = {"paths_px": list(map(placed, crack["paths_px"])), "max_width_px": 0}
-        draw_label(picture, line, f"C{crack['number']} {width_text(crack)}", _RED, stroke_px)
+        draw_label(picture, line, f"C{crack['number']} {max_width_text(crack)}", _RED, stroke_px)
     for hole in surface["holes"][:_MOST_LABELS]:
         spot = {"paths_px": [[placed(hole["centre_px"])]], "max_width_px": 0}
         draw_label(picture, spot, "retake", _BROWN, stroke_px)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from edge.records.crack import width_text
+from edge.records.crack import max_width_text, width_text
 from edge.survey.findings import Finding
 from edge.survey.grades import grade_of
 from edge.survey.report.coverage import Surface
@@ -71,17 +71,12 @@ class Schedule:
 
     def _entry(self, crack: Finding) -> Entry:
         sizes = crack._asdict()
-        at_widest = {
-            "width_px": crack.max_width_px,
-            "width_mm": crack.max_width_mm,
-            "width_uncertainty_mm": crack.max_width_uncertainty_mm,
-        }
         return Entry(
             crack.number,
             crack.element,
             DOUBTFUL if crack.doubtful else grade_of(crack),
             f"{crack.severity_from} to {crack.severity_to}" if crack.severity_to else "",
-            width_text(sizes | at_widest),
+            max_width_text(sizes),
             width_text(sizes) if crack.width_under_mm is None else DASH,
             f"{crack.length_px:,.0f} px" if crack.length_mm is None else length_text(crack.length_mm),
             (crack.pattern or DASH) + ", light-filled" * bool(crack.light_filled),
