@@ -35,8 +35,7 @@ METHODS = {
 backbone_option = click.option(
     "--backbone",
     metavar="NAME|FILE",
-    help="Pretrained weights: a Hugging Face name or a safetensors file. "
-    f"Default: {' or '.join(sorted({VERIFIER_BACKBONE, *(needs.backbone for needs in METHODS.values())}))}.",
+    help="Pretrained weights: a Hugging Face name or a safetensors file. Default: the method's own.",
 )
 pictures_option = click.option(
     "--pictures",

@@ -26,7 +26,7 @@ model_out_option = click.option(
     help="The model folder to write.",
 )
 seed_option = click.option("--seed", default=0, show_default=True, type=click.IntRange(0, 2**31))
-json_option = click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 
 def require_training_extra(packages: Iterable[str] = ("torch", "onnx")) -> None:

@@ -17,7 +17,7 @@ from edge.errors import UsageError
 @click.option(
     "--data",
     type=click.Path(file_okay=False, path_type=Path),
-    help="The data folder that holds the frame. Default: the config's, or ./edge-data.",
+    help="The data folder that holds the frame. Default: as for edge-capture.",
 )
 @click.option("--tile", metavar="ROW,COLUMN", help="From 0,0 at the top left. Default: the most cracked.")
 @click.option(

@@ -27,7 +27,7 @@ _CONFIG_KEYS = {
 _PATH = click.Path(path_type=Path, readable=False)
 
 
-@click.command(cls=PlainCommand, context_settings={"help_option_names": ["-h", "--help"]})
+@click.command(cls=PlainCommand)
 @click.argument("inputs", nargs=-1, type=_PATH, metavar="[PHOTO|FOLDER]...")
 @click.option("--camera", metavar="NAME", help="sim, blackfly, aravis, picamera, e8, folder or video.")
 @click.option("--camera-path", type=_PATH, help="The folder to watch, or the video file or device.")
@@ -72,6 +72,7 @@ def main(inputs: tuple[Path, ...], save: Path | None, as_json: bool, **flags: An
         from edge.devices.lights import Lights
 
         Lights(config).close()
+        click.echo("The lights are off." if config.lights.pins else "No lights are configured.", err=True)
         return
     _share_with_group(config.data)
     try:

@@ -125,7 +125,7 @@ def _findings(record: Record) -> str:
     if record["verdict"] == "cracked":
         return f"{counted(len(record['cracks']), 'crack')}; {judged}"
     if record["verdict"] == "clear" and record.get("finest_crack_mm"):
-        return f"nothing wider than {record['finest_crack_mm']:.2g} mm; {judged}"
+        return f"no crack found down to {record['finest_crack_mm']:.2g} mm; {judged}"
     return judged if record["verdict"] == "clear" else f"only {judged}"
 
 

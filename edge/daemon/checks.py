@@ -49,7 +49,7 @@ class Checks:
             ("service", config.camera.name, self._service),
             ("model", True, self._model),
             ("lights", config.lights.pins, self._lights),
-            ("trigger", config.trigger.on == "gpio", self._trigger),
+            ("trigger", config.camera.name or config.trigger.on == "gpio", self._trigger),
             ("camera", config.camera.name, self._camera),
             ("position", config.position.has_source, self._position),
             ("scale", True, self._scale),
@@ -86,6 +86,8 @@ class Checks:
         return f"flashed {counted(len(self._config.lights.pins), 'pin')}"
 
     def _trigger(self) -> str:
+        if self._config.trigger.on != "gpio":
+            return f"by {self._config.trigger.on}"
         if self._daemon:
             return "held by the service"
         with triggering(self._config, Track(0), lambda: None):
@@ -124,7 +126,7 @@ class Checks:
     def _scale(self) -> str:
         finder = ScaleFinder(self._config.scale, self._config.optics)
         if self._frame is None:
-            return "found for each frame"
+            return "not tested, as no camera gave a frame"
         scale = finder.with_scale(self._frame).scale
         return f"{scale.mm_per_px:g} mm per pixel ({scale.source})" if scale else finder.hint(self._frame)
 

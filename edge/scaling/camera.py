@@ -17,6 +17,7 @@ CALIBRATED_UNCERTAINTY = 0.01
 _SENSOR_SHAPES = (4 / 3, 3 / 2, 16 / 9)
 _SENSOR_WIDTHS_MM = (43.8, 35.9, 23.5, 22.3, 17.3, 13.2)
 _SAME_SIZE = 0.12  # how far two statements of a focal length may differ and still mean the same picture
+_NOT_STATED = "the photograph's EXIF does not give its focal length and sensor size"
 LENS_FILE = TypeAdapter(Lens)
 
 
@@ -55,6 +56,8 @@ def rig_camera(rig: OpticsSettings, lens: Lens | None, size_px: tuple[int, int])
 
 def exif_camera(exif: Exif, size_px: tuple[int, int]) -> Camera:
     """Resizing keeps the field of view and cropping does not, so a cropped photograph is refused."""
+    if not (exif.focal_mm or exif.focal_35mm):
+        raise NoScale(_NOT_STATED)
     long_px, short_px = max(size_px), min(size_px)
     recorded_px = exif.recorded_size_px or size_px
     resized = long_px / max(recorded_px)
@@ -76,7 +79,7 @@ def exif_camera(exif: Exif, size_px: tuple[int, int]) -> Camera:
         sensor_mm = long_px / (exif.sensor_px_per_mm or math.inf)
         usual = any(abs(sensor_mm / width_mm - 1) < 0.02 for width_mm in _SENSOR_WIDTHS_MM)
         if not (by_sensor_px and (exif.recorded_size_px or usual)):
-            raise NoScale("the photograph's EXIF does not give its focal length and sensor size")
+            raise NoScale(_NOT_STATED)
         return Camera(by_sensor_px * zoom, NOMINAL_UNCERTAINTY, focal_mm)
 
     # Some makers count the digital zoom in the equivalent, and some do not.

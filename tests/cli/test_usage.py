@@ -93,7 +93,7 @@ def libraries_loaded_by(module, *arguments):
 
 @pytest.mark.parametrize("module", ["edge.cli.capture", "edge.cli.survey", "calibration.cli"])
 def test_help_loads_no_heavy_library(module):
-    assert not libraries_loaded_by(module, "--help") & {"numpy", "cv2", "pydantic", "rich"}
+    assert not libraries_loaded_by(module, "-h") & {"numpy", "cv2", "pydantic", "rich"}
 
 
 def test_a_photograph_loads_none_of_the_bench_libraries(rig):

@@ -117,6 +117,7 @@ def test_check_passes_a_sound_rig_and_logs_nothing(rig, bench, broker):
     checks = {check["part"]: check for check in map(json.loads, result.stdout.splitlines())}
     assert all(checks[part]["passed"] for part in ("model", "lights", "camera", "broker"))
     assert "hours" in checks["disk"]["text"]
+    assert checks["trigger"]["text"] == "by interval"
     assert result.exit_code == (not checks["disk"]["passed"])  # which depends on this computer
     assert (rig.count("frames"), bench.high_pins()) == (0, set())
 
@@ -134,7 +135,8 @@ def test_check_goes_on_after_a_failure_and_gives_each_a_fix(rig, bench):
 
 
 def test_lights_off_drives_only_the_configured_pins(rig, bench):
-    assert rig.run("--lights-off").exit_code == 0
+    result = rig.run("--lights-off")
+    assert (result.exit_code, result.stderr) == (0, "No lights are configured.\n")
     assert bench.events == []
     assert rig.configure("[lights]\nactive_high = false", TWO_ARMS).run("--lights-off").exit_code == 0
     assert bench.high_pins() == {5, 6, 20, 21}

@@ -77,6 +77,7 @@ def test_exif_allows_for_turning_resizing_and_zoom(size_px, changes, field_mm):
     ("photograph", "cause"),
     [
         (frame((4000, 3000), exif=FULL_FRAME), "cropped"),
+        (frame((500, 500), exif=Exif()), "does not give its focal length"),
         (frame((3000, 2000), exif=replace(FULL_FRAME, cropped=True)), "cropped"),
         (frame((3000, 1200), exif=replace(FULL_FRAME, recorded_size_px=(3000, 1200))), "cropped"),
         (frame((1500, 1000), exif=Exif(focal_mm=24, sensor_px_per_mm=6000 / 36)), "EXIF does not give"),
