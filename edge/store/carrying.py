@@ -71,7 +71,6 @@ def _under_scale_of(record: Record, crack: CrackRecord, table: SeverityTable | N
     if record["scale"] is None:
         return crack | {key: None for key in crack if key.endswith("_mm") or key.startswith("severity")}
     scale, at_px = Scale.from_record(record["scale"]), np.array(crack["max_width_at_px"])
-    origin, *steps = scale.to_mm(at_px + np.eye(3, 2, -1))
-    mm_per_px = float(np.sqrt(abs(np.linalg.det(steps - origin))))
-    sized = rescaled(crack, mm_per_px, float(scale.uncertainty_at(at_px)[0]), table or DEFAULT_TABLE)
+    doubt = float(scale.uncertainty_at(at_px)[0])
+    sized = rescaled(crack, scale.mm_per_px_at(at_px), doubt, table or DEFAULT_TABLE)
     return sized if table else sized | {"severity": None, "severity_range": None}

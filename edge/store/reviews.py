@@ -27,7 +27,7 @@ from edge.store import frames
 Kind = Literal["state", "note", "drawn", "scale"]
 Row = dict[str, Any]
 
-CONFIRMED, REJECTED, DRAWN = "confirmed", "rejected", "drawn"
+REJECTED, DRAWN = "rejected", "drawn"
 
 
 def add(db: Database, frame_id: str, kind: Kind, values: Mapping[Any, object]) -> None:
