@@ -9,9 +9,10 @@ demo: install
 	$(BIN)/edge-capture --config /dev/null --camera sim --once --survey demo --data edge-data --save edge-data/demo
 
 # Without optional parts, a few tests skip and say why. .ci/run installs them all.
+# The files run in the order of their names, which starts the long training test first.
 test: $(VENV)/with-test
 	$(BIN)/python -m compileall -q edge calibration
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(PYTEST_FLAGS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(PYTEST_FLAGS)
 
 # mypy reads PyTorch's types.
 lint: $(VENV)/with-lint $(VENV)/with-train

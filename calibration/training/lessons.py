@@ -12,7 +12,7 @@ from calibration.training.hard_samples import draw_for_verifier, draw_mixed
 from calibration.training.losses import near_crack, pixel_losses, plot_losses, screen_losses, square_losses
 from calibration.training.network import CrackNetwork, Screen, from_codes, refiner_input
 from calibration.training.samples import Sampler
-from calibration.training.stock import BATCH, SAMPLE_PX
+from calibration.training.stock import SAMPLE_PX
 from calibration.training.verifier import Verifier
 from edge.vision.contrast import to_cells
 from edge.vision.network import OWN_CELLS, SQUARE_PX, patch_cells
@@ -52,7 +52,7 @@ def _crack_losses(network: CrackNetwork, codes: Tensor, labels: Tensor) -> tuple
     cells, labels = _by_cell(codes), _by_cell(labels).flatten(1, 2)
     side = SAMPLE_PX // SQUARE_PX
     patches = torch.from_numpy(patch_cells(*np.divmod(np.arange(side**2), side), tuple(cells.shape[1:3])))
-    labels = labels.index_select(1, patches[:, OWN_CELLS].flatten()).view(BATCH, side**2, -1)
+    labels = labels.index_select(1, patches[:, OWN_CELLS].flatten()).view(len(cells), side**2, -1)
     with _mixed_precision():
         maps = network.trunk(from_codes(cells).permute(0, 3, 1, 2))
     presence, features = (each.permute(0, 2, 3, 1).flatten(1, 2) for each in maps)
@@ -60,7 +60,7 @@ def _crack_losses(network: CrackNetwork, codes: Tensor, labels: Tensor) -> tuple
 
     on_crack = 100 + torch.rand(presence.shape)
     chosen = torch.where(near_crack(labels).any(2), on_crack, presence.detach()).topk(REFINED_SQUARES).indices
-    sample = torch.arange(BATCH)[:, None]
+    sample = torch.arange(len(cells))[:, None]
     seen = cells.flatten(1, 2)[sample[..., None], patches[chosen]].flatten(2)
     with _mixed_precision():
         (logits,) = network.refiner(refiner_input(seen, features[sample, chosen])[None].permute(0, 3, 1, 2))

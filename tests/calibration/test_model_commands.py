@@ -118,8 +118,14 @@ def test_adapt_learns_that_a_sites_sealed_cracks_do_not_count(tmp_path):
     )
 
 
-def test_train_makes_a_model_that_finds_cracks_in_int8_as_in_float(sorted_folder, tmp_path):
+def test_train_makes_a_model_that_finds_cracks_in_int8_as_in_float(sorted_folder, tmp_path, monkeypatch):
     pytest.importorskip("torch", reason="needs the train extra")
+    for name, count in {
+        "stock.BATCH": 8,
+        "recipe.RANGE_PICTURES": 20,
+        "recipe.FEWEST_HEAD_SAMPLES": 150,
+    }.items():
+        monkeypatch.setattr(f"calibration.training.{name}", count)
     calibrate("train", sorted_folder, "--out", tmp_path / "out", "--steps", 30)
     for model in tmp_path / "out", tmp_path / "out" / "float":
         assert calibrate("evaluate", sorted_folder, "--model", model, "--json")["accuracy"] > 0.9

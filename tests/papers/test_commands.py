@@ -112,6 +112,12 @@ def test_a_blank_picture_is_unjudged_and_not_cracked(rig, fusion, tmp_path):
     assert [record["tiles"]["rows"] for record in rig.records(*blanks, "--model", fusion)] == [["?"]] * 3
 
 
+@pytest.fixture
+def quick_quantising(monkeypatch):
+    monkeypatch.setattr("calibration.papers.recipes.RANGE_TILES_OF_A_CLASS", 1)
+
+
+@pytest.mark.usefixtures("quick_quantising")
 def test_sobel_svm_trains_and_finds_the_crack(rig, labelled, photograph, tmp_path):
     calibrate("train", labelled, "--method", "sobel-svm", "--out", tmp_path / "model")
     (record,) = rig.records(photograph, "--model", tmp_path / "model")
@@ -119,6 +125,7 @@ def test_sobel_svm_trains_and_finds_the_crack(rig, labelled, photograph, tmp_pat
     assert record["crack_share"] == pytest.approx(wall(100, True, 448, 470)[1].mean() / 255, rel=0.4)
 
 
+@pytest.mark.usefixtures("quick_quantising")
 def test_vgg16_trains_from_a_local_file(labelled, tmp_path):
     """Its weights are random, to spare a 550 MB download, so it is asked only to rank the tiles."""
     layers = (vgg16_convolution(random_weights, *layer) for layer in VGG16_LAYERS if layer is not POOL)
