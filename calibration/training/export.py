@@ -118,8 +118,7 @@ def _quantised(model: onnx.ModelProto, inputs: _Inputs) -> onnx.ModelProto:
             activation_type=quantization.QuantType.QUInt8,
             per_channel=True,
             reduce_range=True,  # full-range weights overflow on x86 without VNNI
-            # The mean of each picture's range spends no steps on rare extremes.
-            extra_options={"CalibMovingAverage": True, "TensorQuantOverrides": fixed},
+            extra_options={"TensorQuantOverrides": fixed},
         )
         return _with_copies_for_resizing(onnx.load(quantised))
 

@@ -8,7 +8,7 @@ from edge.vision.contrast import CELL_PX, CODES_PER_UNIT, NEUTRAL
 from edge.vision.network import SQUARE_PX
 
 FEATURES = 48
-FEATURE_STEP = 1 / 24  # of their 8-bit codes
+FEATURE_STEP = 1 / 12  # of their 8-bit codes
 PATCH_VALUES = (2 * SQUARE_PX) ** 2 + FEATURES
 
 
@@ -88,7 +88,8 @@ class Trunk(nn.Module):
         self.down16 = nn.Sequential(_conv(48, 64, stride=2), Residual(64))
         self.down32 = nn.Sequential(_conv(64, 96, stride=2), Residual(96), _conv(96, 64, 1))
         self.up16 = _conv(64, 48)
-        self.up8 = _conv(48, FEATURES)
+        # Capped where their codes end, or the refiner would learn from values that the device never has.
+        self.up8 = _conv(48, FEATURES, relu=False).append(nn.Hardtanh(0, 255 * FEATURE_STEP))
         self.presence = _logits(FEATURES, 1)
 
     def forward(self, cells: Tensor) -> tuple[Tensor, Tensor]:
