@@ -1,6 +1,8 @@
 """LIME: hide random sets of superpixels, and fit a linear model to the evidence that is left."""
 
+import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
@@ -21,9 +23,11 @@ def lime(subject: Subject, samples: int, rng: np.random.Generator, advance: Call
     shown = rng.random((samples, labels.max() + 1)) < 0.5
     shown[0] = True
     evidence = np.empty(samples)
-    for sample, kept in enumerate(shown):
-        evidence[sample] = subject.read(hider.hide(~kept[labels])).evidence
-        advance()
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        readings = pool.map(lambda kept: subject.read(hider.hide(~kept[labels])), shown)
+        for sample, reading in enumerate(readings):
+            evidence[sample] = reading.evidence
+            advance()
 
     cosine_distances = 1 - np.sqrt(shown.mean(axis=1))
     weights = np.exp(-0.5 * (cosine_distances / _KERNEL_WIDTH) ** 2)

@@ -35,7 +35,7 @@ class NetworkSubject:
         every_candidate = replace(model, manifest=model.manifest.model_copy(update={"threshold": 0}))
         self._detector = NetworkDetector(every_candidate, CPU)
         self._network = Network(model.files)
-        self._pool = ThreadPoolExecutor(1)
+        self._pool = ThreadPoolExecutor()
 
     def read(self, tile: Grey) -> Reading:
         """The evidence is the tile's cracked squares, each counted at its crack's confidence."""
