@@ -3,6 +3,7 @@ import os
 import pytest
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["OMP_NUM_THREADS"] = "1"  # the workers fill the cores, where OpenMP's threads would spin
 
 pytest_plugins = ["tests.broker", "tests.rig"]
 
