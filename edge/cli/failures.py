@@ -10,8 +10,8 @@ from edge.errors import InputError, UsageError
 class PlainCommand(click.Command):
     """A command whose expected failures print one line and set the exit status, without a traceback."""
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, context_settings={"help_option_names": ["-h", "--help"]}, **kwargs)
+    def __init__(self, name: str | None, **kwargs: Any) -> None:
+        super().__init__(name, context_settings={"help_option_names": ["-h", "--help"]}, **kwargs)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
