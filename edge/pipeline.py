@@ -5,6 +5,7 @@ import hashlib
 import logging
 import secrets
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -72,6 +73,8 @@ class Pipeline:
         self._device = check_name("device", device)
         self._service = service = controls is not None
         self._incomplete_in_a_row = 0
+        self._started_s = time.monotonic()
+        self._begun = ""
         self._recorder = Recorder(config, inspector.model_id, device)
         broker = Broker(config.mqtt) if config.mqtt.url and deliver else None
         self._log = Log(config.data, replace_damaged=service)
@@ -136,10 +139,13 @@ class Pipeline:
 
     def process_next(self) -> Outcome | None:
         """Analyse the frame that has waited longest, if any waits."""
-        waiting = self._log.read(backlog.oldest)
+        waiting = self._log.read(backlog.oldest, time.monotonic() - self._started_s)
         if waiting is None:
             return None
         pending, details = waiting
+        if pending.id != self._begun:  # a commit that has to be tried again is not the frame's fault
+            self._log.write(backlog.begin, pending)
+            self._begun = pending.id
         try:
             picture = pictures.locate(self._log.folder, pending.picture or "")
             frame = backlog.with_details(read_frame(picture), details)

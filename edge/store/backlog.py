@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import math
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -11,6 +12,8 @@ from pydantic import TypeAdapter
 from sqlite_utils import Database
 
 from edge.records.frame import Frame
+
+_PROMPT_TRIES, _WAIT_FACTOR = 2, 4
 
 
 @dataclass(frozen=True)
@@ -49,13 +52,20 @@ def add(db: Database, folder: Path, pending: Pending, frame: Frame, *, queued: b
     return True
 
 
-def oldest(db: Database) -> tuple[Pending, dict[str, Any]] | None:
-    for row in db.query("SELECT * FROM pending WHERE queued ORDER BY number LIMIT 1"):
+def oldest(db: Database, running_s: float) -> tuple[Pending, dict[str, Any]] | None:
+    """A frame during which the service keeps dying, of too little memory say, waits ever longer."""
+    most_tries = _PROMPT_TRIES + math.log(max(running_s, 1), _WAIT_FACTOR)
+    due = "SELECT * FROM pending WHERE queued AND unfinished_tries <= ? ORDER BY number LIMIT 1"
+    for row in db.query(due, [most_tries]):
         pending = Pending(
             row["id"], row["survey"], row["content_sha256"], bool(row["photograph"]), row["picture"]
         )
         return pending, json.loads(row["details"])
     return None
+
+
+def begin(db: Database, pending: Pending) -> None:
+    db.execute("UPDATE pending SET unfinished_tries = unfinished_tries + 1 WHERE id = ?", [pending.id])
 
 
 def remove(db: Database, pending: Pending) -> None:
@@ -67,7 +77,7 @@ def remove(db: Database, pending: Pending) -> None:
 
 def park(db: Database, pending: Pending) -> None:
     """Let the frames behind this one pass. It is tried again after a restart."""
-    db.execute("UPDATE pending SET queued = 0 WHERE id = ?", [pending.id])
+    db.execute("UPDATE pending SET queued = 0, unfinished_tries = 0 WHERE id = ?", [pending.id])
 
 
 def queue_all(db: Database) -> None:

@@ -221,6 +221,7 @@ CREATE TABLE pending (
     content_sha256 TEXT NOT NULL,
     photograph INTEGER NOT NULL,
     queued INTEGER NOT NULL,
+    unfinished_tries INTEGER NOT NULL DEFAULT 0,
     picture TEXT NOT NULL,
     details TEXT NOT NULL
 );

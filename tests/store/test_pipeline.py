@@ -1,6 +1,7 @@
 import dataclasses
 import json
 import os
+from types import SimpleNamespace
 
 import pytest
 
@@ -143,6 +144,26 @@ def test_a_frame_that_breaks_the_analysis_cannot_end_the_service_at_every_start(
                 pipeline.process_next()
             assert pipeline.process_next().record["frame"] == last
             assert pipeline.frames_waiting == 1
+
+
+def test_a_frame_that_gets_the_service_killed_lets_the_others_pass_and_is_tried_later(tmp_path, monkeypatch):
+    class Killed(Script):
+        def inspect(self, frame):
+            raise SystemExit
+
+    for frames in [picture(1)], [], []:
+        with open_pipeline(tmp_path, script=Killed(), controls=Switches()) as pipeline:
+            [pipeline.admit(frame, "pier") for frame in frames]
+            with pytest.raises(SystemExit):
+                pipeline.process_next()
+    clock = SimpleNamespace(monotonic=lambda: 0)
+    monkeypatch.setattr("edge.pipeline.time", clock)
+    with open_pipeline(tmp_path, controls=Switches()) as pipeline:
+        pipeline.admit(picture(2), "pier")
+        assert pipeline.process_next().record["source"] == "2.png"
+        assert pipeline.process_next() is None
+        clock.monotonic = lambda: 5
+        assert pipeline.process_next().record["source"] == "1.png"
 
 
 def test_order_does_not_follow_the_clock(tmp_path):
