@@ -39,8 +39,6 @@ def shared_depth(first: str | None, last: str | None) -> int:
 
 
 def _folders(source: str) -> tuple[str, ...]:
-    if source.startswith("video:"):  # a device's path says nothing of the structure
-        return ()
     return _split(source[: max(source.rfind("/"), source.rfind("\\"), 0)])
 
 

@@ -43,7 +43,6 @@ def test_worst_comes_first_and_numbers_never_shift(tmp_path):
         {r"C:\jobs\12\Deck\a.jpg": "Deck", r"C:\jobs\12\Pier 1\a.jpg": "Pier 1"},
         {"../jobs/Pier 1/a.jpg": "Pier 1", "../jobs/Pier 1/b.jpg": "Pier 1"},
         {"blackfly": "", "a.jpg": ""},
-        {"video:/dev/video0": ""},
     ],
 )
 def test_the_element_is_the_subfolder(tmp_path, elements):

@@ -47,7 +47,7 @@ class Video:
     def _consider(self, pixels: NDArray[np.uint8]) -> Shot | None:
         """Keep the frame if it is its interval's sharpest. Returns the best of an interval that has ended."""
         if self._live:
-            shot = Shot(pixels, f"video:{self._path}", time.monotonic())
+            shot = Shot(pixels, f"video:{self._path.name}", time.monotonic())
             elapsed_s = time.monotonic() - self._started_s
         else:
             elapsed_s = self._video.get(cv2.CAP_PROP_POS_MSEC) / 1000
