@@ -4,9 +4,6 @@ python -m benchmarks.commands ../shared/data
 """
 
 import os
-import subprocess
-import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,18 +12,14 @@ import cv2
 
 from benchmarks.big_log import SURVEY
 from benchmarks.deliverables import log_of
-from tests.width.test_bench_commands import photograph_boards
+from benchmarks.timing import timed
+from tests.boards import photograph_boards
 
 FEW, MANY = 10, 100  # frames of 20 MP in a log
 
 
 def run(label: str, program: str, *arguments: object) -> None:
-    started_s = time.perf_counter()
-    command = [Path(sys.executable).with_name(program), *map(str, arguments)]
-    process = subprocess.run(command, capture_output=True, text=True)
-    if process.returncode:
-        raise click.ClickException(process.stderr)
-    click.echo(f"{program} {arguments[0]:<10} {label:<22} {time.perf_counter() - started_s:6.1f} s")
+    click.echo(f"{program} {arguments[0]:<10} {label:<22}{timed(program, *arguments)}")
 
 
 def time_calibrate(data: Path) -> None:

@@ -6,30 +6,21 @@ The report's log has 2,000 frames of 20 MP and 20,000 cracks, and its 200 close-
 decoded. The CSV's log has ten times as many. `--logs` keeps both for the next run.
 """
 
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import click
 
-EDGE_SURVEY = Path(sys.executable).with_name("edge-survey")
+from benchmarks.timing import timed
+
 SMALL, LARGE = 2_000, 20_000
 
 
 def measure(name: str, target: str, out: Path, *arguments: object) -> None:
-    started_s = time.perf_counter()
-    process = subprocess.Popen([EDGE_SURVEY, *map(str, arguments), "--out", out], stderr=subprocess.PIPE)
-    _, status, usage = os.wait4(process.pid, 0)
-    elapsed_s = time.perf_counter() - started_s
-    if status:
-        raise click.ClickException(process.stderr.read().decode())
-    click.echo(
-        f"{name:<26}{elapsed_s:7.1f} s{usage.ru_utime + usage.ru_stime:7.1f} CPU-s"
-        f"{usage.ru_maxrss / 1024:6.0f} MB of memory{out.stat().st_size / 1e6:7.1f} MB file   {target}"
-    )
+    cost = timed("edge-survey", *arguments, "--out", out)
+    click.echo(f"{name:<26}{cost}{out.stat().st_size / 1e6:7.1f} MB file   {target}")
 
 
 def log_of(folder: Path, frame_count: int) -> Path:
