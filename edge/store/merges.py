@@ -50,11 +50,12 @@ def merged_surveys(db: Database) -> set[str]:
     return {survey for (survey,) in db.execute("SELECT DISTINCT survey FROM surfaces")}
 
 
-def surfaces(db: Database, survey: str) -> list[Row]:
-    """Without their mosaics. Empty if the survey was never merged."""
+def surfaces(db: Database, survey: str, among: Sequence[str] | None = None) -> list[Row]:
+    """All, or those with these ids, without their mosaics. Empty if the survey was never merged."""
     columns = ", ".join(name for name in db.table("surfaces").columns_dict if name != "mosaic")
     rows = db.query(f"SELECT {columns} FROM surfaces WHERE survey = ? ORDER BY number", [survey])
-    return [_decoded(row, "holes") for row in rows]
+    wanted = set(among or ())
+    return [_decoded(row, "holes") for row in rows if among is None or row["id"] in wanted]
 
 
 def mosaic(db: Database, surface_id: str) -> bytes | None:

@@ -36,8 +36,7 @@ class Chapter:
 
 def compose(db: Database, folder: Path, survey: str, grades: Grades, close_up_count: int) -> Chapter:
     state = merge_state(db, survey)
-    holding = set(state.surface_ids)
-    surfaces = {surface["id"]: surface for surface in merges.surfaces(db, survey) if surface["id"] in holding}
+    surfaces = {surface["id"]: surface for surface in merges.surfaces(db, survey, among=state.surface_ids)}
 
     schedule, tones = Schedule(surfaces), dict[str, str]()
     close_ups: list[CloseUp] = []

@@ -87,8 +87,8 @@ def places(db: Database, survey: str) -> Row:
 
 def retakes(db: Database, survey: str, limit: int) -> Row:
     """Largest first: the holes in each merged surface, then the poor frames that no others make up for."""
-    holding = set(merge_state(db, survey).surface_ids)
-    joined = [s for s in merges.surfaces(db, survey) if s["id"] in holding and s["frame_count"] > 1]
+    holding = merges.surfaces(db, survey, among=merge_state(db, survey).surface_ids)
+    joined = [surface for surface in holding if surface["frame_count"] > 1]
     holes = [
         hole | {"surface_id": surface["id"], "surface_number": surface["number"], "index": index}
         for surface in joined

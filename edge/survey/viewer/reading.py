@@ -2,7 +2,6 @@
 
 import io
 from dataclasses import asdict
-from typing import Any
 
 from flask import Blueprint, Response, abort, request, send_file
 
@@ -13,9 +12,8 @@ from edge.survey.findings import STANDING, Order, Review, Selection, survey_crac
 from edge.survey.grades import Grades
 from edge.survey.scope import check_survey, survey_names
 from edge.survey.viewer import lists, sheets
+from edge.survey.viewer.lists import Row
 from edge.survey.viewer.picture import picture_file, send_picture
-
-Row = dict[str, Any]
 
 
 class CrackQuery(lists.Page):

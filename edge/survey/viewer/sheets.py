@@ -2,7 +2,6 @@
 
 import json
 from itertools import islice
-from typing import Any
 
 from sqlite_utils import Database
 
@@ -15,10 +14,9 @@ from edge.store import merges, reviews
 from edge.survey.findings import EVERY_REVIEW, Finding, Selection, survey_cracks
 from edge.survey.geometry import on_surface, sightings_of
 from edge.survey.scope import merge_state
+from edge.survey.viewer.lists import Row
 
 MOST_CRACKS_DRAWN = 2000
-
-Row = dict[str, Any]
 
 
 def listed(finding: Finding) -> Row:
@@ -56,8 +54,7 @@ def frame_sheet(db: Database, frame_id: str) -> Record:
 
 def surfaces(db: Database, survey: str, limit: int) -> list[Row]:
     """Those of several frames come first."""
-    holding = set(merge_state(db, survey).surface_ids)
-    rows = [surface for surface in merges.surfaces(db, survey) if surface["id"] in holding]
+    rows = merges.surfaces(db, survey, among=merge_state(db, survey).surface_ids)
     rows.sort(key=lambda surface: surface["frame_count"] == 1)
     query = """SELECT frame_id, source FROM placements JOIN frames ON frames.id = frame_id
                WHERE surface_id = :id LIMIT 1"""
@@ -69,7 +66,7 @@ def surfaces(db: Database, survey: str, limit: int) -> list[Row]:
 
 def surface_sheet(db: Database, survey: str, surface_id: str) -> Row:
     """Shaped as a frame's, with the whole of each crack as its one sighting."""
-    surface = next((row for row in merges.surfaces(db, survey) if row["id"] == surface_id), None)
+    surface = next(iter(merges.surfaces(db, survey, among=[surface_id])), None)
     if surface is None:
         raise InputError("that surface is gone: the survey has been merged again")
     found = survey_cracks(db, survey, Selection(reviews=EVERY_REVIEW, surface_id=surface_id))

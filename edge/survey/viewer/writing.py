@@ -1,7 +1,7 @@
 """The addresses that review. They take only JSON, which no other site's form can send."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Literal, TypeVar
 
 from flask import Blueprint, request
 from pydantic import BaseModel, ConfigDict, Field
@@ -16,13 +16,13 @@ from edge.survey.findings import Finding
 from edge.survey.reviewing import Point
 from edge.survey.scope import check_survey
 from edge.survey.viewer import sheets
+from edge.survey.viewer.lists import Row
 from edge.survey.viewer.merging import Merging
 from edge.survey.viewer.picture import picture_file
 
 MOST_NOTE_CHARACTERS = 2000
 
 T = TypeVar("T")
-Row = dict[str, Any]
 
 
 class OfSurvey(BaseModel):
