@@ -100,15 +100,19 @@ def bar_text(length_mm: float) -> str:
     return f"{length_mm:g} mm" if length_mm < 1000 else f"{length_mm / 1000:g} m"
 
 
+def reduced(picture: Picture, longest_px: int) -> Picture:
+    """Unchanged unless a side is longer."""
+    if (factor := longest_px / max(picture.shape[:2])) >= 1:
+        return picture
+    size_px = [max(round(side_px * factor), 1) for side_px in picture.shape[1::-1]]
+    return np.asarray(cv2.resize(picture, size_px, interpolation=cv2.INTER_AREA), np.uint8)
+
+
 def embedded(picture: Picture, longest_px: int, most_bytes: int) -> str:
     """Reduced and compressed to fit, since rough concrete takes several times the room of smooth."""
     # Skipping pixels first makes a large frame several times quicker to reduce.
     step = max(max(picture.shape[:2]) // (4 * longest_px), 1)
-    picture = np.ascontiguousarray(picture[::step, ::step])
-    height, width = picture.shape[:2]
-    if (factor := longest_px / max(height, width)) < 1:
-        size = max(round(width * factor), 1), max(round(height * factor), 1)
-        picture = np.asarray(cv2.resize(picture, size, interpolation=cv2.INTER_AREA), np.uint8)
+    picture = reduced(np.ascontiguousarray(picture[::step, ::step]), longest_px)
     for quality in _QUALITIES:
         if len(jpeg := encode_jpeg(picture, quality)) <= most_bytes:
             break

@@ -3,16 +3,17 @@
 import io
 from pathlib import Path
 
-import cv2
 from flask import Response, send_file
 from PIL import Image
 
 from edge.errors import InputError
 from edge.pictures import decode_colour
+from edge.pictures.jpeg import LONGEST_SIDE_PX, encode_jpeg
 from edge.pictures.metadata import read_metadata
 from edge.store import pictures
+from edge.survey.report.figures import reduced
 
-QUALITY = [cv2.IMWRITE_JPEG_QUALITY, 97]
+QUALITY = 97
 
 
 def picture_file(folder: Path, picture: str | None) -> Path:
@@ -30,10 +31,8 @@ def send_picture(path: Path, *, radiometric: bool) -> Response:
     """Browsers differ from our reader over turning, bit depth and alpha, so only plain JPEGs go as is."""
     if not radiometric and _is_upright_jpeg(path):
         return send_file(path, "image/jpeg")
-    encoded, jpeg = cv2.imencode(".jpg", decode_colour(path.read_bytes(), path.name), QUALITY)
-    if not encoded:
-        raise InputError(f"{path.name} is too large for a browser to show")
-    return send_file(io.BytesIO(jpeg.tobytes()), "image/jpeg")
+    picture = reduced(decode_colour(path.read_bytes(), path.name), LONGEST_SIDE_PX)
+    return send_file(io.BytesIO(encode_jpeg(picture, QUALITY)), "image/jpeg")
 
 
 def _is_upright_jpeg(path: Path) -> bool:

@@ -52,11 +52,15 @@ export class Stage {
     this.keys["="] = this.keys["+"];
   }
 
-  /** The image is stretched to `size`, so a reduced mosaic takes its surface's coordinates. */
+  /** The image is stretched to `size`, so a reduced one takes the coordinates of its frame or surface. */
   setPlane(size, image = null) {
     this.#image?.remove();
     [this.size, this.#image] = [size, image];
-    if (image) this.node.prepend(image);
+    if (!image) return;
+    // A reduced picture's sides were rounded, which changes the shape of a long strip.
+    image.style.width = `${image.naturalWidth}px`;
+    image.style.height = `${(image.naturalWidth * size[1]) / size[0]}px`;
+    this.node.prepend(image);
   }
 
   fit(glide = true) {
