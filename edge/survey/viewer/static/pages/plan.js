@@ -8,7 +8,7 @@ import { Stage } from "../stage.js";
 
 const EXTENT = 1000; // of the plane that the places are laid out on
 const MOST_LABELS = 60;
-const METRES_PER_DEGREE = 111_320;
+const METRES_PER_DEGREE = 111_200;
 const KINDS = {
   clear: ["#6b7685", "clear"],
   incomplete: [format.COLOURS.unjudged, "incomplete"],
