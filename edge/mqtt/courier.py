@@ -82,6 +82,11 @@ class Courier:
             self._retry_refused_at = time.monotonic() + RETRY_REFUSED_S
         if refusals and refusals[0] != self._last_refusal:
             self._last_refusal = refusals[0]
-            logger.warning("%s refused a message (%s); it stays in the outbox", self._broker, refusals[0])
+            logger.warning(
+                "%s refused a message (%s); it stays in the outbox. "
+                "Check that the broker's ACL lets this login publish under this device's name",
+                self._broker,
+                refusals[0],
+            )
         if answers:
             self._log.write(outbox.settle, answers)

@@ -10,6 +10,7 @@ from edge.config import load_config
 from edge.config.mqtt import MqttSettings
 from edge.errors import InputError, UsageError
 from edge.mqtt.connection import check_broker
+from tests.rig import SMALL_SIM
 from tests.scripted import column, log_frames, picture
 
 EXAMPLE = Path(__file__).parents[2] / "deploy" / "mosquitto"
@@ -55,6 +56,12 @@ def test_the_example_broker_takes_a_device_s_own_messages_only(tmp_path, login, 
     assert column(data, "SELECT topic FROM outbox") == ["edge/other/map"]
     assert PASSWORD not in caplog.text
     assert PASSWORD.encode() not in (data / "log.db").read_bytes()
+
+
+def test_a_device_not_named_as_its_login_is_told_what_to_check(rig, login):
+    rig.configure(SMALL_SIM, "[mqtt]", *(f'{key} = "{value}"' for key, value in login.items()))
+    assert rig.start("--camera", "sim", "--once", "--device", "other").wait(120) == 0
+    assert "ACL lets this login publish under this device's name" in rig.said
 
 
 def test_a_wrong_password_is_named_as_the_cause(tmp_path, login):
