@@ -4,15 +4,15 @@ import re
 from pathlib import Path
 
 import cv2
-import numpy as np
 
 from edge.pictures import decode_colour
 from edge.pictures.folders import BRISQUE_ENDING, MASK_ENDING, OVERLAY_ENDING
 from edge.pictures.jpeg import LONGEST_SIDE_PX, encode_jpeg
+from edge.pictures.reducing import reduced
 from edge.records.findings import Findings
 from edge.records.frame import Frame
 from edge.records.result import Record
-from edge.vision.drawing import Picture, draw_overlay
+from edge.vision.drawing import draw_overlay
 from edge.vision.gate.score_map import draw_score_map
 from edge.vision.thermal.picture import beside_temperatures
 
@@ -25,7 +25,7 @@ def save_pictures(folder: Path, record: Record, frame: Frame, findings: Findings
     if frame.thermogram:
         overlay = beside_temperatures(overlay, frame.thermogram.celsius, record)
     files = {
-        "overlay": (OVERLAY_ENDING, encode_jpeg(_within_a_jpeg(overlay), 90)),
+        "overlay": (OVERLAY_ENDING, encode_jpeg(reduced(overlay, LONGEST_SIDE_PX), 90)),
         "mask": (MASK_ENDING, cv2.imencode(".png", findings.mask)[1].tobytes()),
         "brisque": (
             BRISQUE_ENDING,
@@ -39,11 +39,3 @@ def save_pictures(folder: Path, record: Record, frame: Frame, findings: Findings
         path.write_bytes(content)
         saved[kind] = str(path)
     return saved
-
-
-def _within_a_jpeg(picture: Picture) -> Picture:
-    """A line-scan camera's strip can be longer than the format allows."""
-    if (factor := LONGEST_SIDE_PX / max(picture.shape)) >= 1:
-        return picture
-    size_px = [max(round(side_px * factor), 1) for side_px in picture.shape[1::-1]]
-    return np.asarray(cv2.resize(picture, size_px, interpolation=cv2.INTER_AREA), np.uint8)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from edge.pictures.jpeg import encode_jpeg
+from edge.pictures.reducing import reduced
 from edge.records.scale import Scale
 
 WIDTH = 1000  # of every figure, in its own units
@@ -98,14 +99,6 @@ def round_length(most: float) -> float:
 
 def bar_text(length_mm: float) -> str:
     return f"{length_mm:g} mm" if length_mm < 1000 else f"{length_mm / 1000:g} m"
-
-
-def reduced(picture: Picture, longest_px: int) -> Picture:
-    """Unchanged unless a side is longer."""
-    if (factor := longest_px / max(picture.shape[:2])) >= 1:
-        return picture
-    size_px = [max(round(side_px * factor), 1) for side_px in picture.shape[1::-1]]
-    return np.asarray(cv2.resize(picture, size_px, interpolation=cv2.INTER_AREA), np.uint8)
 
 
 def embedded(picture: Picture, longest_px: int, most_bytes: int) -> str:

@@ -10,8 +10,8 @@ from edge.errors import InputError
 from edge.pictures import decode_colour
 from edge.pictures.jpeg import LONGEST_SIDE_PX, encode_jpeg
 from edge.pictures.metadata import read_metadata
+from edge.pictures.reducing import reduced
 from edge.store import pictures
-from edge.survey.report.figures import reduced
 
 QUALITY = 97
 
