@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from pydantic_core import from_json
 from sqlite_utils import Database
 
 from edge.records.result import Record, alerts_of, cracks_json, to_json
@@ -112,7 +113,7 @@ def crack_row(crack: dict[str, Any]) -> dict[str, Any]:
 
 
 def crack_from_row(row: Mapping[str, Any]) -> dict[str, Any]:
-    return {**json.loads(row["record"]), **{key: json.loads(row[key]) for key in GEOMETRY}}
+    return {**json.loads(row["record"]), **{key: from_json(row[key]) for key in GEOMETRY}}
 
 
 def insert(db: Database, table: str, rows: Iterable[Mapping[str, Any]]) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.records.result import Record, to_json
+from edge.records.result import Record, cracks_json, to_json
 from edge.survey.exports.job import Job
 from edge.survey.exports.lines import ribbon, simplified
 from edge.survey.geometry import CrackRecord, sightings_of
@@ -28,7 +28,7 @@ def write_coco(job: Job, file: Path) -> None:
     with file.open("w", encoding="utf-8") as stream:
         stream.write(f'{to_json(_HEAD)[:-1]},"annotations":[')
         for number, annotation in enumerate(_annotations(job, images), 1):
-            stream.write(f"{',' if number > 1 else ''}\n{to_json({'id': number} | annotation)}")
+            stream.write(f"{',' if number > 1 else ''}\n{cracks_json({'id': number} | annotation)}")
         stream.write(f'\n],"images":{to_json(images)}}}\n')
 
 

@@ -170,7 +170,7 @@ class _Drawing:
     def _line(self, points_mm: Line, layer: str, *, closed: bool = False, number: str | None = None) -> None:
         line = self._space.add_lwpolyline([], close=closed, dxfattribs={"layer": layer})
         # All at once: adding them singly takes quadratic time. The zeros are widths and bulge.
-        line.lwpoints.set(np.pad(points_mm, ((0, 0), (0, 3))))
+        line.lwpoints.set(np.hstack([points_mm, np.zeros((len(points_mm), 3))]))
         if number:
             line.set_xdata(_APPLICATION, [(1000, number)])
 
