@@ -154,4 +154,4 @@ class Checks:
             check_daemons_broker(self._config)
         else:
             check_broker(self._config.mqtt)
-        return f"{self._config.mqtt.url} accepted us"
+        return f"{self._config.mqtt.url} let us log in"
