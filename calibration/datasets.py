@@ -64,8 +64,8 @@ def _labelled(paths: list[Path], root: Path) -> list[Example]:
     kinds = {"crack", "clean", "images", "masks"}
     placed = []
     for path in paths:
-        inside = [parent for parent in path.parents if parent.is_relative_to(root)]
-        if label_dir := next((parent for parent in inside if parent.name.lower() in kinds), None):
+        label_dir = next((parent for parent in path.parents if parent.name.lower() in kinds), None)
+        if label_dir and label_dir.is_relative_to(root):
             name = path.relative_to(label_dir).with_suffix("")
             placed.append((path, label_dir.name.lower(), label_dir.parent, name))
     masks = {(folder, name): path for path, kind, folder, name in placed if kind == "masks"}

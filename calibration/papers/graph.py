@@ -1,16 +1,13 @@
 """A convolutional network as an ONNX graph, and its static int8 form."""
 
-import logging
 from collections.abc import Sequence
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import onnx
 from onnx.helper import make_graph, make_model, make_node, make_opsetid, make_tensor_value_info
-from onnxruntime import quantization
 
+from calibration.quantising import quantised
 from edge.records.arrays import Floats
 from edge.records.tiles import TILE_PX
 from edge.vision.runtime import open_session
@@ -18,11 +15,8 @@ from edge.vision.runtime import open_session
 INPUT = "tiles"
 Inputs = Sequence[dict[str, Floats]]
 
-_WEIGHT_STEPS = 64  # on each side of zero: 7 bits, since full-range weights overflow on x86 without VNNI
+_WEIGHT_STEPS = 64  # on each side of zero: the quantiser's 7 bits
 _MOST_GAIN = 10  # for a channel that the sample tiles hardly stir, as others may
-
-# The quantiser always advises a step that these graphs, already folded, do not need.
-logging.getLogger().addFilter(lambda record: "pre-processing" not in str(record.msg))
 
 
 class Graph:
@@ -47,17 +41,8 @@ class Graph:
         return bytes(self._model(self._constants, [self.output]).SerializeToString())
 
     def as_int8(self, samples: Inputs) -> bytes:
-        with TemporaryDirectory() as scratch:
-            path = Path(scratch) / "int8.onnx"
-            quantization.quantize_static(
-                self._model(self._rounded_constants(samples), [self.output]),
-                path,
-                _Reader(samples),
-                activation_type=quantization.QuantType.QUInt8,
-                per_channel=True,
-                reduce_range=True,
-            )
-            return path.read_bytes()
+        model = self._model(self._rounded_constants(samples), [self.output])
+        return bytes(quantised(model, samples).SerializeToString())
 
     def _rounded_constants(self, samples: Inputs) -> dict[str, Floats]:
         """Concrete is nearly flat, and plain rounding drowns what little varies. Two steps prevent that.
@@ -112,11 +97,3 @@ class Graph:
             [onnx.numpy_helper.from_array(values, name) for name, values in constants.items()],
         )
         return make_model(graph, opset_imports=[make_opsetid("", 17)], ir_version=9)
-
-
-class _Reader(quantization.CalibrationDataReader):  # type: ignore[misc]
-    def __init__(self, samples: Inputs) -> None:
-        self._samples = iter(samples)
-
-    def get_next(self) -> dict[str, Floats] | None:
-        return next(self._samples, None)

@@ -3,16 +3,14 @@
 import io
 import warnings
 from collections.abc import Iterable
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import onnx
 import torch
-from onnxruntime import quantization
 from torch import Tensor, nn
 
+from calibration.quantising import quantised
 from calibration.training.network import FEATURE_STEP, CrackNetwork, Screen, from_codes, refiner_input
 from calibration.training.verifier import Verifier
 from edge.records.arrays import Grey
@@ -45,14 +43,6 @@ class _ChannelsLast(nn.Module):
         return tuple(maps.permute(0, 2, 3, 1) for maps in self.part(values.permute(0, 3, 1, 2)))
 
 
-class _Inputs(quantization.CalibrationDataReader):  # type: ignore[misc]
-    def __init__(self, name: str, values: Iterable[Tensor]) -> None:
-        self._inputs = ({name: each.numpy()} for each in values)
-
-    def get_next(self) -> dict[str, np.ndarray] | None:
-        return next(self._inputs, None)
-
-
 def export(
     screen: Screen, network: CrackNetwork, verifier: Verifier, pictures: Iterable[Grey], *, int8: bool
 ) -> dict[str, bytes]:
@@ -71,7 +61,7 @@ def export(
     graphs = {}
     for name, (part, inputs, ends) in parts.items():
         model = _to_onnx(_ChannelsLast(part).eval(), inputs[0], ends)
-        graphs[name] = _with_codes_at_the_ends(_quantised(model, _Inputs(ends[0], inputs)) if int8 else model)
+        graphs[name] = _with_codes_at_the_ends(_in_int8(model, inputs) if int8 else model)
     return graphs
 
 
@@ -102,25 +92,15 @@ def _to_onnx(part: nn.Module, example: Tensor, ends: list[str]) -> onnx.ModelPro
     return onnx.load_from_string(file.getvalue())
 
 
-def _quantised(model: onnx.ModelProto, inputs: _Inputs) -> onnx.ModelProto:
+def _in_int8(model: onnx.ModelProto, inputs: Iterable[Tensor]) -> onnx.ModelProto:
     transposes = [node for node in model.graph.node if node.op_type == "Transpose"]
     fixed = {}
     for node in transposes:
         step, zero = _CODES.get(node.input[0]) or _CODES[node.output[0]]
         for name in (*node.input, *node.output):
             fixed[name] = [{"scale": np.array(step, np.float32), "zero_point": np.array(zero, np.uint8)}]
-    with TemporaryDirectory() as scratch:
-        quantised = Path(scratch) / "int8.onnx"
-        quantization.quantize_static(
-            model,
-            quantised,
-            inputs,
-            activation_type=quantization.QuantType.QUInt8,
-            per_channel=True,
-            reduce_range=True,  # full-range weights overflow on x86 without VNNI
-            extra_options={"TensorQuantOverrides": fixed},
-        )
-        return _with_copies_for_resizing(onnx.load(quantised))
+    samples = ({model.graph.input[0].name: each.numpy()} for each in inputs)
+    return _with_copies_for_resizing(quantised(model, samples, TensorQuantOverrides=fixed))
 
 
 def _with_copies_for_resizing(model: onnx.ModelProto) -> onnx.ModelProto:

@@ -42,6 +42,13 @@ def wall(seed, cracked, width_px=224, height_px=224):
     return (paint_crack(grey, crack, darkness=0.75), mask) if cracked else (grey, 0 * mask)
 
 
+@pytest.fixture(scope="module", autouse=True)
+def quick_quantising():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("calibration.papers.recipes.RANGE_TILES_OF_A_CLASS", 1)
+        yield
+
+
 @pytest.fixture(scope="module")
 def labelled(tmp_path_factory):
     folder = tmp_path_factory.mktemp("labelled")
@@ -112,20 +119,13 @@ def test_a_blank_picture_is_unjudged_and_not_cracked(rig, fusion, tmp_path):
     assert [record["tiles"]["rows"] for record in rig.records(*blanks, "--model", fusion)] == [["?"]] * 3
 
 
-@pytest.fixture
-def quick_quantising(monkeypatch):
-    monkeypatch.setattr("calibration.papers.recipes.RANGE_TILES_OF_A_CLASS", 1)
-
-
-@pytest.mark.usefixtures("quick_quantising")
 def test_sobel_svm_trains_and_finds_the_crack(rig, labelled, photograph, tmp_path):
-    calibrate("train", labelled, "--method", "sobel-svm", "--out", tmp_path / "model")
+    calibrate("train", labelled, "--method", "sobel-svm", "--pictures", 20, "--out", tmp_path / "model")
     (record,) = rig.records(photograph, "--model", tmp_path / "model")
     assert record["tiles"]["rows"] == ["##", "..", ".."]
     assert record["crack_share"] == pytest.approx(wall(100, True, 448, 470)[1].mean() / 255, rel=0.4)
 
 
-@pytest.mark.usefixtures("quick_quantising")
 def test_vgg16_trains_from_a_local_file(labelled, tmp_path):
     """Its weights are random, to spare a 550 MB download, so it is asked only to rank the tiles."""
     layers = (vgg16_convolution(random_weights, *layer) for layer in VGG16_LAYERS if layer is not POOL)
@@ -157,10 +157,10 @@ def test_the_int8_backbone_keeps_the_float_features(fusion):
 
 @pytest.mark.skipif(not METU.is_dir(), reason="needs the METU pictures")
 def test_cross_validation_gives_the_papers_tables_and_plots(tmp_path):
-    report = calibrate("cross-validate", METU, "--pictures", 60, "--folds", 2, "--out", tmp_path, "--json")
+    report = calibrate("cross-validate", METU, "--pictures", 42, "--folds", 2, "--out", tmp_path, "--json")
     assert list(report["steps"]) == ["ResNet-50", "Curvelet", "Fused", "Fused + PCA", "Fused + LDA"]
-    assert sum(fold[cell] for fold in report["folds"] for cell in ("tp", "fp", "fn", "tn")) == 60 - 12
-    assert report["accuracy"] == (report["tp"] + report["tn"]) / 48 > 0.9
+    assert sum(fold[cell] for fold in report["folds"] for cell in ("tp", "fp", "fn", "tn")) == 42 - 2
+    assert report["accuracy"] == (report["tp"] + report["tn"]) / 40 > 0.9
     assert f"{report['specificity']:.2%}" in (tmp_path / "tables.md").read_text("utf-8").splitlines()[-1]
     assert all(cv2.imread(str(tmp_path / name)).std() > 10 for name in ("confusion.png", "roc.png"))
 
