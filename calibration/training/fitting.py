@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from calibration.training.muon import Muon
 from calibration.training.stock import Draw, Stock
 
 CHECKPOINT_STEPS = 500
@@ -31,11 +32,9 @@ def fit(lesson: Lesson, seed: int, checkpoint: Path) -> Iterator[int]:
     network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     kernels = [weights for weights in network.parameters() if weights.ndim > 1 and lesson.muon]
     others = [weights for weights in network.parameters() if weights.ndim == 1 or not lesson.muon]
-    # Muon takes matrices only. These share their memory with the kernels.
-    matrices = [_as_matrix(kernel.data) for kernel in kernels]
     optimisers: list[torch.optim.Optimizer] = [torch.optim.Adam(others, fused=True)]
-    if matrices:
-        optimisers.insert(0, torch.optim.Muon(matrices, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"))
+    if kernels:
+        optimisers.insert(0, Muon(kernels))
     parts: list[nn.Module | torch.optim.Optimizer] = [network, *optimisers]
     done = 0
     if checkpoint.exists():
@@ -51,9 +50,6 @@ def fit(lesson: Lesson, seed: int, checkpoint: Path) -> Iterator[int]:
         stock.remember(slots, losses[0])
         network.zero_grad()
         torch.stack(losses).sum(0).mean().backward()  # type: ignore[no-untyped-call]
-        for matrix, kernel in zip(matrices, kernels, strict=True):
-            assert kernel.grad is not None
-            matrix.grad = _as_matrix(kernel.grad)
         for optimiser in optimisers:
             optimiser.param_groups[0]["lr"] = lesson.learning_rate * _pace(step, steps)
             optimiser.step()
@@ -67,7 +63,3 @@ def fit(lesson: Lesson, seed: int, checkpoint: Path) -> Iterator[int]:
 def _pace(step: int, steps: int) -> float:
     """Warms up, holds, and falls to nothing through the second half."""
     return min(step / min(WARM_UP_STEPS, steps / 10), 1, 2 * (1 - step / steps))
-
-
-def _as_matrix(kernel: Tensor) -> Tensor:
-    return kernel.permute(0, 2, 3, 1).view(len(kernel), -1)
