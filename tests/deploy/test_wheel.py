@@ -19,6 +19,7 @@ def test_a_built_wheel_works_outside_the_checkout(tmp_path):
     def run(command, *arguments):
         # Without `site`, the dependencies can be imported but the editable checkout cannot.
         environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(target), *site.getsitepackages()])}
+        environment["NUMBA_OPT"] = "0"  # this copy compiles its loops afresh
         line = [sys.executable, "-S", target / "bin" / command, *arguments]
         return subprocess.check_output(line, cwd=tmp_path, env=environment, text=True)
 
