@@ -10,9 +10,10 @@ demo: install
 
 # Without optional parts, a few tests skip and say why. .ci/run installs them all.
 # The files run in the order of their names, which starts the long training test first.
+# Tests also wait for brokers and timers, so even two cores keep three workers busy.
 test: $(VENV)/with-test
 	$(BIN)/python -m compileall -q edge calibration
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(PYTEST_FLAGS)
+	$(BIN)/python -m pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(PYTEST_FLAGS)
 
 # mypy reads PyTorch's types.
 lint: $(VENV)/with-lint $(VENV)/with-train
