@@ -72,6 +72,20 @@ def test_gpsd_is_followed_through_a_lost_fix_and_a_restart():
                     until(lambda: now(track) == {})
 
 
+@pytest.mark.parametrize(("recovered_s", "warnings"), [(1000, 1), (0, 2)])
+def test_a_second_outage_is_logged_once_the_source_had_recovered(monkeypatch, caplog, recovered_s, warnings):
+    monkeypatch.setattr("edge.devices.position._RECOVERED_S", recovered_s)
+    monkeypatch.setattr("edge.devices.position._RECONNECT_S", 0.01)
+    with socket.create_server(("127.0.0.1", 0)) as gpsd:
+        address = f"127.0.0.1:{gpsd.getsockname()[1]}"
+        with track_position(PositionSettings(gpsd=address)):
+            for _ in range(2):
+                with gpsd.accept()[0] as link:
+                    link.recv(99)
+            with gpsd.accept()[0]:
+                assert caplog.text.count(f"{address}: gpsd closed the connection") == warnings
+
+
 def test_mavlink_gives_position_attitude_and_the_chosen_rangefinder():
     codec = mavlink.MAVLink(None, srcSystem=1, srcComponent=1)
     with socket.socket(type=socket.SOCK_DGRAM) as probe:

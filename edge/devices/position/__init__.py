@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
@@ -14,6 +15,7 @@ from edge.devices.position.track import Track
 logger = logging.getLogger(__name__)
 
 _RECONNECT_S = 1
+_RECOVERED_S = 30  # a source that lasted so long was working, and its next failure is news
 
 Follow = Callable[[PositionSettings, Track, threading.Event], None]
 
@@ -38,10 +40,11 @@ def _keep_following(
 ) -> None:
     last_failure = None
     while not stop.is_set():
+        started_s = time.monotonic()
         try:
             follow(settings, track, stop)
         except Exception as error:  # frames without a position are better than no frames
-            if str(error) != last_failure:
+            if str(error) != last_failure or time.monotonic() - started_s > _RECOVERED_S:
                 logger.warning("position.%s = %s: %s; retrying", name, getattr(settings, name), error)
             last_failure = str(error)
         stop.wait(_RECONNECT_S)
