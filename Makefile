@@ -9,7 +9,6 @@ demo: install
 	$(BIN)/edge-capture --config /dev/null --camera sim --once --survey demo --data edge-data --save edge-data/demo
 
 # Without optional parts, a few tests skip and say why. .ci/run installs them all.
-# The files run in the order of their names, which starts the long training test first.
 # Tests also wait for brokers and timers, so even two cores keep three workers busy.
 test: $(VENV)/with-test
 	$(BIN)/python -m compileall -q edge calibration
