@@ -7,6 +7,7 @@ import pytest
 
 from edge.mqtt.commands import MAX_COMMANDS_PER_S, CommandDesk
 from edge.store.log import Log
+from tests.broker import until
 from tests.scripted import Switches, log_frames, open_pipeline, picture
 
 
@@ -21,7 +22,8 @@ def service(data, broker, **mqtt):
         return listener.wait_for("reply", count + 1)[-1]
 
     with open_pipeline(data, broker.url, controls=switches, mqtt={"commands": True, **mqtt}):
-        listener.wait_for("available")
+        # After a restart the broker first hands out the last run's "offline".
+        until(lambda: listener.payloads("available")[-1:] == ["online"])
         yield ask, switches.told
 
 
