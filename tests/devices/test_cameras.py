@@ -11,6 +11,7 @@ import pytest
 
 from edge.devices.cameras import Camera, open_camera
 from edge.devices.cameras.driver import BadFrameError, CameraLostError, NoFrameYetError, NoMoreFramesError
+from edge.devices.cameras.video import Video
 from edge.pictures.jpeg import encode_jpeg
 from edge.synthetic.scene import draw_scene
 from tests.broker import until
@@ -183,6 +184,18 @@ def test_the_folder_camera_waits_for_a_whole_file_and_takes_it_once(rig):
         camera.close()
         (rig.folder / "in/b.jpg").write_bytes(whole)
         assert next_shot(camera).source.endswith("b.jpg")
+
+
+def test_a_video_device_is_named_as_the_source_and_is_lost_when_it_stops(rig, monkeypatch):
+    record_video(rig.folder / "v.avi", [1] * 4)
+    recording = cv2.VideoCapture(str(rig.folder / "v.avi"))
+    monkeypatch.setattr(cv2, "VideoCapture", lambda *_: recording)
+    config = rig.configure('camera = { name = "video", path = "/dev/null" }', "trigger.interval_s = 1e-6").config
+    with closing(Video(config)) as video:
+        assert video.capture(None, 100).source == "video:null"
+        with pytest.raises(CameraLostError, match="stopped sending"):
+            for _ in range(4):
+                video.capture(None, 100)
 
 
 def test_the_video_camera_takes_the_sharpest_frame_of_each_interval(rig):
