@@ -16,6 +16,7 @@ SURE_CODE = LOGIT_ZERO
 NEAR_CODE = LOGIT_ZERO + int(NEAR_LOGIT / LOGIT_STEP)
 
 _WIDE_CELLS = 7
+_BESIDE = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
 @dataclass(frozen=True)
@@ -51,13 +52,17 @@ class Response:
         return self.columns[cells] * CELL_PX + (within & 3), self.rows[cells] * CELL_PX + (within >> 2), cells
 
     def wide_parts(self, grid_shape: tuple[int, ...]) -> tuple["Response", Mask]:
-        """Of a picture reduced to a pixel for each cell: its wide cracks as cells, and a grid of those."""
+        """Of a picture reduced to a pixel for each cell: its wide cracks as cells, and a grid of those.
+
+        Without their outermost cells, which straddle the edge. The look at full size draws that better.
+        """
         sure = self.codes > SURE_CODE
         columns, rows, sources = self.pixels(sure)
         grid = np.zeros(grid_shape, np.uint8)
         grid[rows, columns] = 1
         disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (_WIDE_CELLS, _WIDE_CELLS))
         cv2.morphologyEx(grid, cv2.MORPH_OPEN, disc, grid, borderValue=(0,))
+        cv2.erode(grid, _BESIDE, grid)
         wide = grid[rows, columns] > 0
         codes, contrast = (
             each[sure][wide, None].repeat(CELL_PX**2, 1) for each in (self.codes, self.contrast)

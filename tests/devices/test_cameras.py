@@ -190,7 +190,9 @@ def test_a_video_device_is_named_as_the_source_and_is_lost_when_it_stops(rig, mo
     record_video(rig.folder / "v.avi", [1] * 4)
     recording = cv2.VideoCapture(str(rig.folder / "v.avi"))
     monkeypatch.setattr(cv2, "VideoCapture", lambda *_: recording)
-    config = rig.configure('camera = { name = "video", path = "/dev/null" }', "trigger.interval_s = 1e-6").config
+    config = rig.configure(
+        'camera = { name = "video", path = "/dev/null" }', "trigger.interval_s = 1e-6"
+    ).config
     with closing(Video(config)) as video:
         assert video.capture(None, 100).source == "video:null"
         with pytest.raises(CameraLostError, match="stopped sending"):

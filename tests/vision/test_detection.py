@@ -51,6 +51,16 @@ def test_cracks_from_1_to_100_pixels_wide_are_found(inspect, width_px):
     assert share_found(crack, inspect(paint_crack(concrete(), crack)), 3) > 0.85
 
 
+@pytest.mark.parametrize(("width_px", "least_overlap"), [(10, 0.94), (20, 0.95), (40, 0.94), (100, 0.9)])
+def test_the_mask_follows_the_edges_of_the_crack(inspect, width_px, least_overlap):
+    crack = across(width_px)
+    plain, cracked = concrete(), paint_crack(concrete(), crack)
+    darkened = plain.astype(int) - cracked
+    drawn = darkened > np.median(darkened[darkened > 0]) / 2
+    mask = inspect(cracked).mask > 0
+    assert (mask & drawn).sum() / (mask | drawn).sum() > least_overlap
+
+
 def test_a_light_filled_crack_is_found(inspect):
     crack = across(5)
     grey = 255 - paint_crack(concrete(), crack)
