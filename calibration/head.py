@@ -57,7 +57,7 @@ class CaseFinder:
         descriptions = describe(candidates)
         every = np.ones(len(descriptions), bool)
         for look in LOOKS:
-            descriptions[:, look.column] = self._verifier.opinions(grey, candidates, every, look, pool)
+            descriptions[:, look.columns] = self._verifier.opinions(grey, candidates, every, look, pool)
         if mask is None:
             return descriptions[np.argsort(descriptions[:, _EVIDENCE])[-1:]], every[-1:]
         x_px, y_px, cells = candidates.cells.pixels(candidates.cells.codes > NEAR_CODE)
@@ -89,7 +89,7 @@ def fit_head(
         descriptions, true, weights = _as_in_a_survey(descriptions, true)
     stages = np.stack([descriptions] * (len(LOOKS) + 1))  # the head meets each before and after every look
     for number, look in enumerate(LOOKS):
-        stages[: number + 1, :, look.column] = np.nan
+        stages[: number + 1, :, look.columns] = np.nan
     cases = xgboost.DMatrix(
         np.vstack(list(stages)), np.tile(true, len(stages)), weight=np.tile(weights, len(stages)), nthread=1
     )

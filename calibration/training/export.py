@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from calibration.quantising import quantised
 from calibration.training.network import FEATURE_STEP, CrackNetwork, Screen, from_codes, refiner_input
-from calibration.training.verifier import Verifier
+from calibration.training.verifier import IMPRESSION_STEP, Verifier
 from edge.records.arrays import Grey
 from edge.vision.contrast import CODES_PER_UNIT, NEUTRAL, local_contrast, to_cells
 from edge.vision.network import REFINER_FILE, TRUNK_FILE, patch_cells
@@ -27,6 +27,7 @@ _CODES = {
     "view": (1 / CODES_PER_UNIT, NEUTRAL),
     "presence": (LOGIT_STEP, LOGIT_ZERO),
     "features": (FEATURE_STEP, 0),
+    "impressions": (IMPRESSION_STEP, 0),
     "patches": (1 / CODES_PER_UNIT, NEUTRAL),
     "logits": (LOGIT_STEP, LOGIT_ZERO),
 }
@@ -56,7 +57,7 @@ def export(
         SCREEN_FILE: (screen, whole, ["cells", "logits"]),
         TRUNK_FILE: (network.trunk, whole, ["cells", "presence", "features"]),
         REFINER_FILE: (network.refiner, patches, ["patches", "logits"]),
-        VERIFIER_FILE: (verifier, views, ["view", "logits"]),
+        VERIFIER_FILE: (verifier, views, ["view", "logits", "impressions"]),
     }
     graphs = {}
     for name, (part, inputs, ends) in parts.items():

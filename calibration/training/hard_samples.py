@@ -39,8 +39,9 @@ _LOOK_ALIKES: tuple[Painter, ...] = (
 def draw_mixed(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) -> Labelled:
     """Many are ordinary samples, so that nothing is forgotten."""
     kinds: dict[Kind, float] = {
-        Sampler.draw: 0.34,
-        _gravel: 0.14,
+        Sampler.draw: 0.32,
+        _gravel: 0.09,
+        _slanted_gravel: 0.07,
         _look_alikes: 0.11,
         _real: 0.12,
         partial(_real, cutter=_raked_cut): 0.07,
@@ -85,6 +86,16 @@ def _gravel(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) -> La
             fractures.transplant(rng, picture, donor, crack)
             return Labelled(photograph(rng, picture, 0.8), np.where(crack, labels, np.uint8(SOUND)))
     return _finished(rng, picture, cracked, rng.poisson(0.4), PAINTERS, _ON_GRAVEL)
+
+
+def _slanted_gravel(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) -> Labelled:
+    """Enlarged one way more than the other, so that its grains lie in streaks."""
+    upright = _gravel(sampler, rng, size_px, cracked)
+    rows, columns = (round(size_px / zoom) for zoom in (rng.uniform(1, 1.3), rng.uniform(1.3, 2.2)))
+    size = size_px, size_px
+    grey = cv2.resize(upright.grey[:rows, :columns], size, interpolation=cv2.INTER_CUBIC)
+    labels = cv2.resize(upright.labels[:rows, :columns], size, interpolation=cv2.INTER_NEAREST_EXACT)
+    return Labelled(np.asarray(grey), np.asarray(labels))
 
 
 def _look_alikes(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) -> Labelled:

@@ -39,7 +39,7 @@ def second_round(network: CrackNetwork, screen: Screen, sampler: Sampler, steps:
 def verifying(verifier: Verifier, sampler: Sampler, steps: int) -> Lesson:
     def losses(codes: Tensor, labels: Tensor) -> list[Tensor]:
         with _mixed_precision():
-            (logits,) = verifier(
+            logits, _ = verifier(
                 functional.pixel_unshuffle(from_codes(codes), 2).contiguous(memory_format=torch.channels_last)
             )
         return [plot_losses(logits, labels)]

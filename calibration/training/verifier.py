@@ -5,6 +5,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from calibration.papers.weights import Weights
+from edge.vision.traits import IMPRESSIONS
+
+IMPRESSION_STEP = 1 / 8  # of their 8-bit codes
 
 
 class _Block(nn.Module):
@@ -27,14 +30,14 @@ class _Block(nn.Module):
 
 
 class Verifier(nn.Module):
-    """Local contrast in, each 2×2 pixels as channels; for each plot, the logit that a crack touches it."""
+    """Local contrast in, 2×2 pixels as channels; for each plot, the logit of a crack, and its impressions."""
 
     def __init__(self, pretrained: Weights) -> None:
         super().__init__()
         self.conv1, self.bn1 = nn.Conv2d(3, 64, 7, 2, 3, bias=False), nn.BatchNorm2d(64)
         self.layer1, self.layer2, self.layer3 = (
             nn.Sequential(_Block(inputs, outputs), _Block(outputs, outputs))
-            for inputs, outputs in ((64, 64), (64, 128), (128, 256))
+            for inputs, outputs in ((64, 64), (64, 128), (128, IMPRESSIONS))
         )
         for name, values in self.state_dict().items():
             if values.ndim:
@@ -43,8 +46,10 @@ class Verifier(nn.Module):
         self.conv1.weight = nn.Parameter(
             self.conv1.weight.detach().sum(1, keepdim=True).repeat(1, 4, 1, 1) / 4
         )
-        self.logits = nn.Conv2d(256, 1, 1)
+        self.logits = nn.Conv2d(IMPRESSIONS, 1, 1)
 
-    def forward(self, contrast: Tensor) -> tuple[Tensor]:
+    def forward(self, contrast: Tensor) -> tuple[Tensor, Tensor]:
         features = functional.max_pool2d(functional.relu(self.bn1(self.conv1(contrast))), 3, 2, 1)
-        return (self.logits(self.layer3(self.layer2(self.layer1(features)))),)
+        features = self.layer3(self.layer2(self.layer1(features)))
+        impressions = functional.hardtanh(features, 0, 255 * IMPRESSION_STEP)  # where their codes end
+        return self.logits(impressions), impressions

@@ -33,7 +33,8 @@ class NetworkDetector:
         doubtful = np.ones(len(confidences), bool)
         for look in LOOKS:
             doubtful &= (confidences > look.doubtful[0]) & (confidences < look.doubtful[1])
-            descriptions[doubtful, look.column] = self._verifier.opinions(grey, found, doubtful, look, pool)
+            opinions = self._verifier.opinions(grey, found, doubtful, look, pool)
+            descriptions[np.ix_(doubtful, np.array(look.columns))] = opinions
             confidences[doubtful] = self._head.confidences(descriptions[doubtful])
         accepted = confidences >= self._threshold
         kept = accepted[found.owners]

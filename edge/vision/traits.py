@@ -27,12 +27,13 @@ TRAITS = {
     "far_opinion": 1,  # the verifier's, or NaN where it was not asked
     "near_opinion": 1,
 }
+IMPRESSIONS = 256  # the verifier's last features
 _BORDER_CELLS = 3
 _STRETCH_CELLS = 3
 
 
 def describe(candidates: Candidates) -> Floats:
-    """A row for each candidate: TRAITS, then the network's mean features along it."""
+    """A row for each candidate: TRAITS, the trunk's mean features along it, and room for IMPRESSIONS."""
     cells, owners = candidates.cells, candidates.owners
     peaks, pixels, contrasts, right, down = _by_cell(cells.codes, cells.contrast)
     x, y = cells.columns.astype(np.float32), cells.rows.astype(np.float32)
@@ -64,7 +65,9 @@ def describe(candidates: Candidates) -> Floats:
         "near_opinion": np.full(len(counts), np.nan),
     }
     features = sum_rows_by(owners, cells.features) / counts[:, None]
-    return np.column_stack([*(traits[name] for name in TRAITS), features]).astype(np.float32)
+    unasked = np.full((len(counts), IMPRESSIONS), np.nan, np.float32)
+    known = np.column_stack([*(traits[name] for name in TRAITS), features])
+    return np.hstack([known, unasked], dtype=np.float32)
 
 
 @loop("f4[:, ::1](u1[:, ::1], u1[:, ::1])")
