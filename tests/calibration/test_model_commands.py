@@ -136,7 +136,7 @@ def test_train_makes_a_model_that_finds_cracks_in_int8_as_in_float(sorted_folder
 @pytest.mark.parametrize(
     ("folder", "score", "floor"),
     [
-        ("deepcrack", "f1", 0.82),
+        ("deepcrack", "f1", 0.83),
         ("uav75", "cl_iou", 0.55),
         ("facades", "tile_mcc", 0.75),
     ],
