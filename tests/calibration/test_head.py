@@ -38,6 +38,7 @@ def test_the_head_is_in_doubt_until_it_hears_the_look_that_tells(look):
         each[:, look.columns[-1]] += 8 * truth
     head = Head(fit_head(taught, taught_true, 0))
     assert ((head.confidences(descriptions) >= 0.5) == true).mean() > 0.99
-    for unheard in LOOKS[LOOKS.index(look) :]:
+    for unheard in reversed(LOOKS):
         descriptions[:, unheard.columns] = np.nan
-    assert 0.1 < head.confidences(descriptions).mean() < 0.2  # false cases count six times
+        if LOOKS.index(unheard) <= LOOKS.index(look):
+            assert 0.1 < head.confidences(descriptions).mean() < 0.2  # false cases count six times
