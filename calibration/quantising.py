@@ -6,10 +6,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
 import onnx
 from onnxruntime import quantization
 
 from edge.records.arrays import Floats
+
+_LARGEST_WEIGHT_CODE = 64  # in the quantiser's reduced range
 
 # The quantiser always advises a step that our graphs, already folded, do not need.
 logging.getLogger().addFilter(lambda record: "pre-processing" not in str(record.msg))
@@ -31,6 +34,18 @@ def quantised(
             extra_options=options,
         )
         return onnx.load(path)
+
+
+def round_kernels(model: onnx.ModelProto) -> None:
+    """Moves each weight to an int8 step, in place, and carries its rounding error on to the next.
+
+    Neighbouring pixels are alike, so such errors cancel. Rounded one by one, they add up along a kernel.
+    """
+    for kernels in (each for each in model.graph.initializer if len(each.dims) == 4):
+        weights = onnx.numpy_helper.to_array(kernels).reshape(kernels.dims[0], -1).astype(np.float64)
+        steps = np.abs(weights).max(axis=1, keepdims=True, initial=1e-12) / _LARGEST_WEIGHT_CODE
+        codes = np.diff((weights / steps).cumsum(axis=1).round(), prepend=0)
+        kernels.raw_data = (codes * steps).astype(np.float32).tobytes()
 
 
 class _Reader(quantization.CalibrationDataReader):  # type: ignore[misc]

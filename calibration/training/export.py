@@ -10,7 +10,7 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from calibration.quantising import quantised
+from calibration.quantising import quantised, round_kernels
 from calibration.training.network import FEATURE_STEP, CrackNetwork, Screen, from_codes, refiner_input
 from calibration.training.verifier import IMPRESSION_STEP, Verifier
 from edge.records.arrays import Grey
@@ -100,6 +100,7 @@ def _in_int8(model: onnx.ModelProto, inputs: Iterable[Tensor]) -> onnx.ModelProt
         step, zero = _CODES.get(node.input[0]) or _CODES[node.output[0]]
         for name in (*node.input, *node.output):
             fixed[name] = [{"scale": np.array(step, np.float32), "zero_point": np.array(zero, np.uint8)}]
+    round_kernels(model)
     samples = ({model.graph.input[0].name: each.numpy()} for each in inputs)
     return _with_copies_for_resizing(quantised(model, samples, TensorQuantOverrides=fixed))
 
