@@ -47,7 +47,8 @@ def on_main_axis(groups: Indices, x: Floats, y: Floats) -> Floats:
     for group, (count, right, down, wider, skew) in enumerate(sums):
         right, down = right / count, down / count
         angle = np.arctan2(skew / count - 2 * right * down, wider / count - right * right + down * down) / 2
-        axes[group] = right, down, np.cos(angle), np.sin(angle)
+        axes[group, 0], axes[group, 1] = right, down  # a whole row at once takes seconds to compile
+        axes[group, 2], axes[group, 3] = np.cos(angle), np.sin(angle)
     places = np.empty((2, len(groups)), np.float32)
     for member, group in enumerate(groups):
         right, down = x[member] - axes[group, 0], y[member] - axes[group, 1]
