@@ -36,16 +36,23 @@ def quantised(
         return onnx.load(path)
 
 
+def weight_steps(kernels: Floats) -> Floats:
+    """The int8 step that the quantiser will give each kernel."""
+    largest = np.abs(kernels).max(axis=(1, 2, 3), keepdims=True, initial=1e-20)
+    return np.asarray(largest / _LARGEST_WEIGHT_CODE)
+
+
 def round_kernels(model: onnx.ModelProto) -> None:
     """Moves each weight to an int8 step, in place, and carries its rounding error on to the next.
 
     Neighbouring pixels are alike, so such errors cancel. Rounded one by one, they add up along a kernel.
     """
-    for kernels in (each for each in model.graph.initializer if len(each.dims) == 4):
-        weights = onnx.numpy_helper.to_array(kernels).reshape(kernels.dims[0], -1).astype(np.float64)
-        steps = np.abs(weights).max(axis=1, keepdims=True, initial=1e-12) / _LARGEST_WEIGHT_CODE
-        codes = np.diff((weights / steps).cumsum(axis=1).round(), prepend=0)
-        kernels.raw_data = (codes * steps).astype(np.float32).tobytes()
+    for stored in (each for each in model.graph.initializer if len(each.dims) == 4):
+        kernels = onnx.numpy_helper.to_array(stored)
+        steps = weight_steps(kernels)
+        totals = (kernels / steps).reshape(len(kernels), -1).cumsum(axis=1, dtype=np.float64)
+        codes = np.diff(totals.round(), prepend=0).astype(np.float32)
+        stored.raw_data = (codes.reshape(kernels.shape) * steps).tobytes()
 
 
 class _Reader(quantization.CalibrationDataReader):  # type: ignore[misc]

@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 from onnx.helper import make_graph, make_model, make_node, make_opsetid, make_tensor_value_info
 
-from calibration.quantising import quantised
+from calibration.quantising import quantised, weight_steps
 from edge.records.arrays import Floats
 from edge.records.tiles import TILE_PX
 from edge.vision.runtime import open_session
@@ -15,7 +15,6 @@ from edge.vision.runtime import open_session
 INPUT = "tiles"
 Inputs = Sequence[dict[str, Floats]]
 
-_WEIGHT_STEPS = 64  # on each side of zero: the quantiser's 7 bits
 _MOST_GAIN = 10  # for a channel that the sample tiles hardly stir, as others may
 
 
@@ -62,7 +61,7 @@ class Graph:
         for maps, kernel, bias in (node.input for node in convolutions):
             gain = gains.get(maps, np.ones_like(means[maps]))
             exact = constants[kernel] / gain[:, None, None]
-            step = np.abs(exact).max(axis=(1, 2, 3), keepdims=True, initial=1e-20) / _WEIGHT_STEPS
+            step = weight_steps(exact)
             constants[kernel] = np.round(exact / step) * step
             constants[bias] = constants[bias] + (exact - constants[kernel]).sum((2, 3)) @ (means[maps] * gain)
         return constants
