@@ -23,7 +23,7 @@ def test_a_crack_within_a_frame_is_believed_though_every_one_taught_left_its_pic
     rng, descriptions, true = cases(seed)
     descriptions[:, EVIDENCE] += 4 * true
     descriptions[:, BORDER_SHARE] = 0.1 * (true | (rng.random(len(true)) < 0.5))
-    head = Head(fit_head(descriptions, true, seed))
+    head = Head(fit_head(descriptions, true, seed, rounds=100))
     descriptions[:, BORDER_SHARE] = 0
     accepted = head.confidences(descriptions) >= 0.5
     assert accepted[true].mean() > 0.9
@@ -36,7 +36,7 @@ def test_the_head_is_in_doubt_until_it_hears_the_look_that_tells(look):
     for each, truth in (taught, taught_true), (descriptions, true):
         each[:, BORDER_SHARE] = 0
         each[:, look.columns[-1]] += 8 * truth
-    head = Head(fit_head(taught, taught_true, 0))
+    head = Head(fit_head(taught, taught_true, 0, rounds=100))
     assert ((head.confidences(descriptions) >= 0.5) == true).mean() > 0.99
     for unheard in reversed(LOOKS):
         descriptions[:, unheard.columns] = np.nan
