@@ -71,10 +71,9 @@ def draw_close(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) ->
     """From so near that cracks, gaps and cables are all wide."""
     kind = _look_alikes if rng.random() < 0.6 else Sampler.draw
     far = kind(sampler, rng, size_px // int(rng.integers(3, 5)), cracked)
-    picture = cv2.resize(far.grey, (size_px, size_px), interpolation=cv2.INTER_CUBIC)
-    labels = cv2.resize(far.labels, (size_px, size_px), interpolation=cv2.INTER_NEAREST_EXACT)
+    picture, labels = _stretched(far.grey, far.labels, size_px)
     grain = sampler.surface(rng, size_px, log_uniform(rng, 0.02, 0.1)) / 128
-    return Labelled(photograph(rng, picture * grain, 0.5), np.asarray(labels))
+    return Labelled(photograph(rng, picture * grain, 0.5), labels)
 
 
 def _gravel(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) -> Labelled:
@@ -92,10 +91,7 @@ def _slanted_gravel(sampler: Sampler, rng: Generator, size_px: int, cracked: boo
     """Enlarged one way more than the other, so that its grains lie in streaks."""
     upright = _gravel(sampler, rng, size_px, cracked)
     rows, columns = (round(size_px / zoom) for zoom in (rng.uniform(1, 1.3), rng.uniform(1.3, 2.2)))
-    size = size_px, size_px
-    grey = cv2.resize(upright.grey[:rows, :columns], size, interpolation=cv2.INTER_CUBIC)
-    labels = cv2.resize(upright.labels[:rows, :columns], size, interpolation=cv2.INTER_NEAREST_EXACT)
-    return Labelled(np.asarray(grey), np.asarray(labels))
+    return Labelled(*_stretched(upright.grey[:rows, :columns], upright.labels[:rows, :columns], size_px))
 
 
 def _look_alikes(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) -> Labelled:
@@ -126,9 +122,7 @@ def _real(sampler: Sampler, rng: Generator, size_px: int, cracked: bool, cutter:
 def _raked_cut(rng: Generator, source: Labelled, size_px: int) -> tuple[Floats, Grey]:
     """At a slant, with its grain brought out as by a low sun and a drone's sharpening."""
     picture, labels = cut(rng, source, round(size_px * log_uniform(rng, 1, 1.6)))
-    size = size_px, size_px
-    picture = np.asarray(cv2.resize(picture[:size_px], size, interpolation=cv2.INTER_CUBIC))
-    labels = np.asarray(cv2.resize(labels[:size_px], size, interpolation=cv2.INTER_NEAREST_EXACT))
+    picture, labels = _stretched(picture[:size_px], labels[:size_px], size_px)
     grain = picture - cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.8, 2.5))
     picture += log_uniform(rng, 0.7, 3.5) * grain
     return picture, labels
@@ -160,6 +154,14 @@ def _from_afar(sampler: Sampler, rng: Generator, size_px: int, cracked: bool) ->
         grey[piece] = cv2.convertScaleAbs(shade, alpha=140 / (np.percentile(shade, 70) + 1))
         labels[piece] = np.where(crack > 127, CRACK, np.where(marked, UNSURE, SOUND))
     return Labelled(grey[:size_px, :size_px], labels[:size_px, :size_px])
+
+
+def _stretched(picture: np.ndarray, labels: Grey, size_px: int) -> tuple[np.ndarray, Grey]:
+    size = size_px, size_px
+    return (
+        np.asarray(cv2.resize(picture, size, interpolation=cv2.INTER_CUBIC)),
+        np.asarray(cv2.resize(labels, size, interpolation=cv2.INTER_NEAREST_EXACT)),
+    )
 
 
 def _finished(
